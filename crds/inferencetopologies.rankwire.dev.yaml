@@ -52,7 +52,7 @@ spec:
           spec:
             properties:
               targetRef:
-                description: The workload to inject. Immutable.
+                description: The workload to inject. Immutable. Give this or selector.
                 properties:
                   kind:
                     default: StatefulSet
@@ -67,7 +67,7 @@ spec:
                     pattern: ^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$
                     type: string
                   containers:
-                    description: The engine's containers. By default, in each pod template, the only container, else the only one with GPUs.
+                    description: The engine containers. By default those with GPUs that start an engine, else the only one with GPUs.
                     items:
                       type: string
                       pattern: ^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$
@@ -80,42 +80,85 @@ spec:
                 x-kubernetes-validations:
                 - message: targetRef is immutable; create another InferenceTopology for another target
                   rule: self == oldSelf
+              selector:
+                description: The pods to inject as they are created, whoever owns them. Give this or targetRef.
+                properties:
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                      pattern: ^[A-Za-z0-9_.-]{0,63}$
+                    description: Labels that a pod must have.
+                    maxProperties: 16
+                    type: object
+                  matchExpressions:
+                    description: Conditions that a pod's labels must meet.
+                    items:
+                      properties:
+                        key:
+                          description: The label.
+                          pattern: ^([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: How it is compared.
+                          enum:
+                          - DoesNotExist
+                          - Exists
+                          - In
+                          - NotIn
+                          type: string
+                        values:
+                          description: The values, for In and NotIn.
+                          items:
+                            type: string
+                            pattern: ^[A-Za-z0-9_.-]{0,63}$
+                          maxItems: 64
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    maxItems: 16
+                    type: array
+                  containers:
+                    description: The engine containers. By default those with GPUs that start an engine, else the only one with GPUs.
+                    items:
+                      type: string
+                      pattern: ^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$
+                    maxItems: 8
+                    minItems: 1
+                    type: array
+                type: object
               engine:
-                default: SGLang
-                description: The inference server.
+                description: The inference server. Read from the command. A value given here is checked against it, and serves where the command hides or omits it.
                 enum:
                 - SGLang
                 - vLLM
                 type: string
               tensorParallelSize:
-                description: The engine's --tp-size or --tensor-parallel-size.
+                description: The engine's --tp-size or --tensor-parallel-size. Read from the command. A value given here is checked against it, and serves where the command hides or omits it.
                 maximum: 1024
                 minimum: 1
                 type: integer
               pipelineParallelSize:
-                default: 1
-                description: The engine's --pp-size or --pipeline-parallel-size.
+                description: The engine's --pp-size or --pipeline-parallel-size. Read from the command. A value given here is checked against it, and serves where the command hides or omits it.
                 maximum: 128
                 minimum: 1
                 type: integer
               dataParallelSize:
-                default: 1
-                description: The engine's --dp-size or --data-parallel-size.
+                description: The engine's --dp-size or --data-parallel-size. Read from the command. A value given here is checked against it, and serves where the command hides or omits it.
                 maximum: 1024
                 minimum: 1
                 type: integer
               contextParallelSize:
-                default: 1
-                description: SGLang's attention context-parallel size.
+                description: SGLang's attention context-parallel size, or vLLM's prefill context-parallel size. Read from the command. A value given here is checked against it, and serves where the command hides or omits it.
                 maximum: 1024
                 minimum: 1
                 type: integer
               dataParallelAttention:
-                default: false
-                description: SGLang's --enable-dp-attention, which changes the key that a rank looks up in device_name.
+                description: SGLang's --enable-dp-attention, which changes the key that a rank looks up in device_name. Read from the command. A value given here is checked against it, and serves where the command hides or omits it.
                 type: boolean
               gpusPerPod:
-                description: GPUs in each engine container. By default its nvidia.com/gpu or amd.com/gpu limit; set it for GPUs that come by claim.
+                description: How many of each engine container's GPUs run ranks. By default all that it has, by limit or by claim.
                 maximum: 64
                 minimum: 1
                 type: integer
@@ -259,12 +302,7 @@ spec:
                 - message: give every GPU either nics or links, the same for all
                   rule: '!has(self.gpus) || self.gpus.all(g, has(g.nics) && !has(g.links)) || self.gpus.all(g, has(g.links) && !has(g.nics))'
               libraries:
-                default:
-                - Mooncake
-                - UCC
-                - UCX
-                - NCCL
-                description: The libraries to configure.
+                description: 'The libraries to configure. Unset: Mooncake, UCC, UCX and NCCL, and also NVSHMEM, DeepEP and MoRI where the launch uses them.'
                 items:
                   enum:
                   - DeepEP
@@ -283,6 +321,12 @@ spec:
                 default: {}
                 description: Fabric settings, written in each library's own variable. Unset, each library chooses.
                 properties:
+                  rails:
+                    description: Routed when any NIC reaches any other; Isolated when a NIC reaches only those of its own rail. Unset, the NodeTopology decides.
+                    enum:
+                    - Isolated
+                    - Routed
+                    type: string
                   gidIndex:
                     description: The RoCE GID index.
                     maximum: 255
@@ -351,7 +395,7 @@ spec:
                 type: string
               verify:
                 default: false
-                description: Adds an init container that checks the declared topology in each pod. A mismatch makes Ready False.
+                description: Checks the declared topology against the node as each engine starts. A mismatch makes Ready False.
                 type: boolean
               mode:
                 default: Apply
@@ -362,16 +406,19 @@ spec:
                 type: string
               deletionPolicy:
                 default: Restore
-                description: 'When this resource is deleted: Restore takes out what was added, which restarts the pods; Retain leaves the workload as it is.'
+                description: 'When this resource is deleted: Restore takes out what was added, which restarts the pods; Retain leaves the workload as it is. Not used with selector.'
                 enum:
                 - Restore
                 - Retain
                 type: string
             required:
-            - targetRef
-            - tensorParallelSize
             - topology
             type: object
+            x-kubernetes-validations:
+            - message: give exactly one of targetRef and selector
+              rule: has(self.targetRef) != has(self.selector)
+            - message: a resource cannot switch between targetRef and selector; create another InferenceTopology
+              rule: has(self.targetRef) == has(oldSelf.targetRef)
             description: The workload, its parallel sizes and the hardware that it runs on.
           status:
             properties:
@@ -463,9 +510,10 @@ spec:
                   enum:
                   - Active
                   - Overridden
+                  - Unknown
                   - Unused
                   type: string
-                description: 'Whether each library''s settings take effect: Active, Unused or Overridden.'
+                description: 'Whether each library''s settings take effect: Active (seen in use), Unused, Overridden or Unknown.'
                 type: object
               warnings:
                 description: What works but deserves a look.

@@ -166,6 +166,16 @@ spec:
                   pattern: ^[A-Za-z0-9_.*?-]{1,63}$
                 maxItems: 128
                 type: array
+              fabric:
+                description: The fabric that such nodes are cabled to.
+                properties:
+                  rails:
+                    description: Routed when any NIC reaches any other; Isolated when a NIC reaches only those of its own rail.
+                    enum:
+                    - Isolated
+                    - Routed
+                    type: string
+                type: object
             type: object
             x-kubernetes-validations:
             - message: give exactly one of gpus, preset and dump

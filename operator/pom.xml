@@ -11,8 +11,8 @@
   <artifactId>rankwire</artifactId>
 
   <properties>
-    <fabric8.version>7.5.2</fabric8.version>
-    <josdk.version>5.2.3</josdk.version>
+    <fabric8.version>7.6.1</fabric8.version>
+    <josdk.version>5.3.2</josdk.version>
     <surefire.version>3.5.4</surefire.version>
   </properties>
 
@@ -60,6 +60,21 @@
       <groupId>io.fabric8</groupId>
       <artifactId>crd-generator-api-v2</artifactId>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
+      <version>2.4</version>
+    </dependency>
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>5.19.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.87</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

@@ -24,12 +24,19 @@ public enum Reason {
   NoMatchingTopology,
   AmbiguousTopology,
   TopologyMismatch,
-  InvalidReport,
+  NoOwnGid,
+  NoFabricAddress,
+  FabricMismatch,
+  RailsUnknown,
 
   // Ranks and the engine's launch
   InvalidLayout,
   IdleGpus,
   ParallelismMismatch,
+  SizeUnknown,
+  OwnListSuspect,
+  EngineVersion,
+  NothingToInject,
   DeviceNameShadowed,
   Unverified,
   NoRdmaAccess,
@@ -44,6 +51,10 @@ public enum Reason {
   AmbiguousContainer,
   ContainerNotFound,
   UnsupportedPod,
+  NoCommand,
+  AdmissionUnavailable,
+  PodsNotInjected,
+  PodRefused,
   PartialGroup,
   UnsafeRollout,
   NoReadinessProbe,
@@ -53,6 +64,7 @@ public enum Reason {
   RenderOutdated,
   UpgradePending,
   WriteFailed,
+  ReconcileFailed,
 
   // Progress
   Planned,
@@ -62,6 +74,6 @@ public enum Reason {
   RollingOut,
   RolledOut,
   GroupRestart,
-  PodsWaiting,
-  PodPlanned
+  PodsOutdated,
+  NoPods
 }

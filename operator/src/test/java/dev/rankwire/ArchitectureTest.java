@@ -7,10 +7,8 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
-import dev.rankwire.controller.cluster.Cluster;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -19,14 +17,19 @@ class ArchitectureTest {
   /** Each may use only those before it. */
   private static final List<String> LAYERS =
       List.of(
-          "hardware",
-          "probe",
-          "plan",
-          "env",
           "api",
+          "hardware",
+          "plan",
+          "launch",
+          "library",
           "manifest",
-          "workload",
-          "pipeline",
+          "topology",
+          "inject",
+          "exec",
+          "target",
+          "rollout",
+          "kube",
+          "admission",
           "controller",
           "cli");
 
@@ -44,6 +47,7 @@ class ArchitectureTest {
     LayeredArchitecture rule =
         layeredArchitecture()
             .consideringOnlyDependenciesInLayers()
+            .withOptionalLayers(true)
             .layer("shared")
             .definedBy("dev.rankwire")
             .whereLayer("shared")
@@ -64,7 +68,7 @@ class ArchitectureTest {
   void thePlanningCoreKnowsNothingOfKubernetes() {
     noClasses()
         .that()
-        .resideInAnyPackage(packages("hardware", "probe", "plan", "env"))
+        .resideInAnyPackage(packages("hardware", "plan", "launch", "library"))
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("io.fabric8..", "io.javaoperatorsdk..")
@@ -72,41 +76,25 @@ class ArchitectureTest {
   }
 
   @Test
-  void theProbeLoadsNoLibrary() {
+  void theWrapperAndThePureFunctionsUseNoClient() {
     noClasses()
         .that()
-        .resideInAnyPackage(packages("hardware", "probe"))
+        .resideInAnyPackage(packages("manifest", "topology", "inject", "exec", "target"))
         .should()
         .dependOnClassesThat()
-        .resideOutsideOfPackages(
-            "dev.rankwire..", "java..", "javax.xml..", "org.xml.sax..", "org.jspecify..")
+        .resideInAnyPackage("io.fabric8.kubernetes.client..", "io.javaoperatorsdk..")
         .check(CODE);
   }
 
+  /** Else renaming an inner enum's constant would change a CRD. */
   @Test
-  void onlyTheControllerWritesToACluster() {
+  void theResourceTypesHaveEnumsOfTheirOwn() {
     noClasses()
         .that()
-        .resideOutsideOfPackages(packages("controller"))
+        .resideInAnyPackage(packages("api"))
         .should()
-        .callMethodWhere(
-            com.tngtech.archunit.base.DescribedPredicate.describe(
-                "a write",
-                call ->
-                    (call.getTargetOwner().isEquivalentTo(Cluster.class)
-                            && !Set.of(
-                                    "get",
-                                    "read",
-                                    "path",
-                                    "workload",
-                                    "podsOf",
-                                    "requireCrds",
-                                    "client",
-                                    "isStale")
-                                .contains(call.getName()))
-                        || call.getTargetOwner()
-                            .getPackageName()
-                            .startsWith("io.fabric8.kubernetes.client.dsl")))
+        .dependOnClassesThat()
+        .resideInAnyPackage(packages("hardware", "plan", "launch", "library"))
         .check(CODE);
   }
 }

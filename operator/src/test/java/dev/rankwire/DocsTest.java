@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rankwire.cli.ManifestSet;
 import dev.rankwire.hardware.Pasted;
 import dev.rankwire.manifest.Document;
 import dev.rankwire.manifest.Resources;
-import dev.rankwire.pipeline.Bundle;
-import dev.rankwire.pipeline.Hardware;
-import dev.rankwire.pipeline.Site;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.Shell;
+import dev.rankwire.topology.NodeType;
+import dev.rankwire.topology.NodeTypes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,11 +52,14 @@ class DocsTest {
       assertThat(documents).as(text).isNotEmpty();
       JsonNode first = documents.get(0).tree();
       if (first.has("kind")) {
-        Bundle bundle = new Bundle(documents);
-        bundle.nodeTopologies().forEach((name, spec) -> Hardware.ofNodeTopology(name, spec).plan());
-        bundle.resources().stream()
+        ManifestSet manifestSet = new ManifestSet(documents);
+        manifestSet
+            .nodeTopologies()
+            .forEach((name, spec) -> NodeTypes.ofNodeTopology(name, spec).plan());
+        manifestSet.resources().stream()
             .filter(resource -> resource.spec().topology().nodeTopologies() == null)
-            .forEach(resource -> bundle.request(resource).sites().forEach(Site::plan));
+            .forEach(
+                resource -> manifestSet.settings(resource).nodeTypes().forEach(NodeType::plan));
       } else if (!text.startsWith("#")) {
         ObjectNode resource = Fixtures.resource("a", 1);
         resource

@@ -1,7 +1,6 @@
 package dev.rankwire.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.rankwire.hardware.Distance;
 import dev.rankwire.hardware.Machine;
 import dev.rankwire.hardware.Nic;
 import dev.rankwire.hardware.PciAddress;
@@ -26,7 +25,7 @@ public record GpuSpec(
     @JsonPropertyDescription(
             "The distance to each NIC, by name; the planner chooses. A NIC that is not listed is never chosen for this GPU.")
         @Size(max = Machine.MAX_NICS)
-        @Nullable Map<String, Distance> links,
+        @Nullable Map<String, LinkDistance> links,
     @JsonPropertyDescription("The GPU's PCI address.") @Pattern(PciAddress.SYNTAX)
         @Nullable String pci,
     @JsonPropertyDescription("The GPU's NUMA node.") @Min(0) @Max(1023) @Nullable Integer numa) {

@@ -1,6 +1,5 @@
 package dev.rankwire.api;
 
-import dev.rankwire.hardware.Vendor;
 import dev.rankwire.hardware.dump.Dumps;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +19,8 @@ public sealed interface HardwareSpec permits TopologySpec, NodeTopologySpec {
   String INCLUDE = "Names or globs of the compute fabric's NICs. Settles AmbiguousNics.";
   String EXCLUDE = "Names or globs of NICs that are never used.";
 
+  String RAILS =
+      "Routed when any NIC reaches any other; Isolated when a NIC reaches only those of its own rail.";
   String ONE_WIRING =
       "!has(self.gpus) || self.gpus.all(g, has(g.nics) && !has(g.links)) || self.gpus.all(g, has(g.links) && !has(g.nics))";
 
@@ -29,7 +30,7 @@ public sealed interface HardwareSpec permits TopologySpec, NodeTopologySpec {
 
   @Nullable String dump();
 
-  @Nullable Vendor vendor();
+  @Nullable GpuVendor vendor();
 
   @Nullable String architecture();
 

@@ -1,52 +1,60 @@
 package dev.rankwire.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.rankwire.env.Library;
-import dev.rankwire.env.NicScope;
-import dev.rankwire.env.PerRankEnv;
 import dev.rankwire.hardware.Machine;
-import dev.rankwire.plan.Engine;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the user declares. The schema fills in defaults, so only a field without one can be null.
  */
+@ValidationRule(
+    value = "has(self.targetRef) != has(self.selector)",
+    message = InferenceTopologySpec.ONE_TARGET_MESSAGE)
+@ValidationRule(
+    value = "has(self.targetRef) == has(oldSelf.targetRef)",
+    message =
+        "a resource cannot switch between targetRef and selector; create another InferenceTopology")
 public record InferenceTopologySpec(
-    @JsonPropertyDescription("The workload to inject. Immutable.") @Required TargetRef targetRef,
-    @JsonPropertyDescription("The inference server.") @Default("SGLang") Engine engine,
-    @JsonPropertyDescription("The engine's --tp-size or --tensor-parallel-size.")
-        @Required
+    @JsonPropertyDescription("The workload to inject. Immutable. Give this or selector.")
+        @Nullable TargetRef targetRef,
+    @JsonPropertyDescription(
+            "The pods to inject as they are created, whoever owns them. Give this or targetRef.")
+        @Nullable PodSelector selector,
+    @JsonPropertyDescription("The inference server." + FROM_THE_COMMAND)
+        @Nullable EngineName engine,
+    @JsonPropertyDescription("The engine's --tp-size or --tensor-parallel-size." + FROM_THE_COMMAND)
         @Min(1)
         @Max(1024)
-        int tensorParallelSize,
-    @JsonPropertyDescription("The engine's --pp-size or --pipeline-parallel-size.")
-        @Default("1")
+        @Nullable Integer tensorParallelSize,
+    @JsonPropertyDescription(
+            "The engine's --pp-size or --pipeline-parallel-size." + FROM_THE_COMMAND)
         @Min(1)
         @Max(128)
-        int pipelineParallelSize,
-    @JsonPropertyDescription("The engine's --dp-size or --data-parallel-size.")
-        @Default("1")
+        @Nullable Integer pipelineParallelSize,
+    @JsonPropertyDescription("The engine's --dp-size or --data-parallel-size." + FROM_THE_COMMAND)
         @Min(1)
         @Max(1024)
-        int dataParallelSize,
-    @JsonPropertyDescription("SGLang's attention context-parallel size.")
-        @Default("1")
+        @Nullable Integer dataParallelSize,
+    @JsonPropertyDescription(
+            "SGLang's attention context-parallel size, or vLLM's prefill context-parallel size."
+                + FROM_THE_COMMAND)
         @Min(1)
         @Max(1024)
-        int contextParallelSize,
+        @Nullable Integer contextParallelSize,
     @JsonPropertyDescription(
-            "SGLang's --enable-dp-attention, which changes the key that a rank looks up in device_name.")
-        @Default("false")
-        boolean dataParallelAttention,
+            "SGLang's --enable-dp-attention, which changes the key that a rank looks up in device_name."
+                + FROM_THE_COMMAND)
+        @Nullable Boolean dataParallelAttention,
     @JsonPropertyDescription(
-            "GPUs in each engine container. By default its nvidia.com/gpu or amd.com/gpu limit; set it for GPUs that come by claim.")
+            "How many of each engine container's GPUs run ranks. By default all that it has, by limit or by claim.")
         @Min(1)
         @Max(Machine.MAX_GPUS)
         @Nullable Integer gpusPerPod,
@@ -54,10 +62,10 @@ public record InferenceTopologySpec(
             "The node's GPUs and NICs: exactly one of gpus, preset, dump, nodeTopologies and discover.")
         @Required
         TopologySpec topology,
-    @JsonPropertyDescription("The libraries to configure.")
-        @Default("[\"Mooncake\",\"UCC\",\"UCX\",\"NCCL\"]")
+    @JsonPropertyDescription(
+            "The libraries to configure. Unset: Mooncake, UCC, UCX and NCCL, and also NVSHMEM, DeepEP and MoRI where the launch uses them.")
         @Size(min = 1, max = 16)
-        List<Library> libraries,
+        @Nullable List<LibraryName> libraries,
     @JsonPropertyDescription(
             "Fabric settings, written in each library's own variable. Unset, each library chooses.")
         @Default("{}")
@@ -69,7 +77,7 @@ public record InferenceTopologySpec(
         @Default("Pod")
         PerRankEnv perRankEnv,
     @JsonPropertyDescription(
-            "Adds an init container that checks the declared topology in each pod. A mismatch makes Ready False.")
+            "Checks the declared topology against the node as each engine starts. A mismatch makes Ready False.")
         @Default("false")
         boolean verify,
     @JsonPropertyDescription(
@@ -77,9 +85,41 @@ public record InferenceTopologySpec(
         @Default("Apply")
         Mode mode,
     @JsonPropertyDescription(
-            "When this resource is deleted: Restore takes out what was added, which restarts the pods; Retain leaves the workload as it is.")
+            "When this resource is deleted: Restore takes out what was added, which restarts the pods; Retain leaves the workload as it is. Not used with selector.")
         @Default("Restore")
         DeletionPolicy deletionPolicy) {
+
+  public static final String ONE_TARGET_MESSAGE = "give exactly one of targetRef and selector";
+
+  private static final String FROM_THE_COMMAND =
+      " Read from the command. A value given here is checked against it, and serves where the command hides or omits it.";
+
+  /** The containers that the resource names as engines; null leaves the choice to Rankwire. */
+  public @Nullable List<String> namedContainers() {
+    return targetRef != null
+        ? targetRef.containers()
+        : selector != null ? selector.containers() : null;
+  }
+
+  /** How UCX and UCC device variables reach ranks that share one environment. */
+  public enum PerRankEnv {
+    Pod,
+    PythonHook,
+    VllmNative
+  }
+
+  /** Which NICs a rank may use for Mooncake. */
+  public enum NicScope {
+    GPU,
+    NUMA,
+    Pod
+  }
+
+  /** Whether a NIC can reach the NICs of other rails. */
+  public enum Rails {
+    Routed,
+    Isolated
+  }
 
   /** Whether to write the workload. */
   public enum Mode {
@@ -95,6 +135,8 @@ public record InferenceTopologySpec(
 
   /** Settings that several libraries share. */
   public record FabricSpec(
+      @JsonPropertyDescription(HardwareSpec.RAILS + " Unset, the NodeTopology decides.")
+          @Nullable Rails rails,
       @JsonPropertyDescription("The RoCE GID index.") @Min(0) @Max(255) @Nullable Integer gidIndex,
       @JsonPropertyDescription("The traffic class.") @Min(0) @Max(255)
           @Nullable Integer trafficClass,

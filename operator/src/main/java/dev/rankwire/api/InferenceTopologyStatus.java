@@ -1,9 +1,6 @@
 package dev.rankwire.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.rankwire.env.LibraryState;
-import dev.rankwire.hardware.Distance;
-import dev.rankwire.hardware.Vendor;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -17,14 +14,14 @@ public record InferenceTopologyStatus(
         @Nullable String delivery,
     @JsonPropertyDescription("Verified when every pod has read its node's hardware, else Declared.")
         @Nullable String hardware,
-    @JsonPropertyDescription("The GPU vendor.") @Nullable Vendor vendor,
+    @JsonPropertyDescription("The GPU vendor.") @Nullable GpuVendor vendor,
     @JsonPropertyDescription("The GPU's warp size.") @Nullable Integer warpSize,
     @JsonPropertyDescription(
             "The first 64 ranks of a group. Under per-pod delivery, rankwire explain shows each pod's.")
         @Nullable List<RankStatus> ranks,
     @JsonPropertyDescription(
-            "Whether each library's settings take effect: Active, Unused or Overridden.")
-        @Nullable Map<String, LibraryState> libraries,
+            "Whether each library's settings take effect: Active (seen in use), Unused, Overridden or Unknown.")
+        @Nullable Map<String, LibraryUse> libraries,
     @JsonPropertyDescription("What works but deserves a look.") @Nullable List<Warning> warnings,
     @JsonPropertyDescription("In Preview mode, what Apply would do.")
         @Nullable PreviewStatus preview,
@@ -46,7 +43,7 @@ public record InferenceTopologyStatus(
       @JsonPropertyDescription("The data-parallel rank.") int dpRank,
       @JsonPropertyDescription("The GPU's NICs.") List<String> nics,
       @JsonPropertyDescription("The distance to them; unset when pinned.")
-          @Nullable Distance distance) {}
+          @Nullable LinkDistance distance) {}
 
   /** A reason and its message. */
   public record Warning(

@@ -1,7 +1,6 @@
 package dev.rankwire.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.rankwire.hardware.LinkLayer;
 import dev.rankwire.hardware.Nic;
 import dev.rankwire.hardware.PciAddress;
 import io.fabric8.generator.annotation.Max;
@@ -19,7 +18,7 @@ public record NicDetail(
     @JsonPropertyDescription("The verbs port; 1 when unset.") @Min(1) @Max(255)
         @Nullable Integer port,
     @JsonPropertyDescription("What the port speaks. Ethernet means RoCE.")
-        @Nullable LinkLayer linkLayer,
+        @Nullable LinkType linkLayer,
     @JsonPropertyDescription("The port's speed in Gb/s.") @Min(1) @Max(100_000)
         @Nullable Integer speedGbps,
     @JsonPropertyDescription("The NIC's PCI address.") @Pattern(PciAddress.SYNTAX)

@@ -3,7 +3,6 @@ package dev.rankwire.api;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rankwire.hardware.Gpu;
 import dev.rankwire.hardware.Machine;
-import dev.rankwire.hardware.Vendor;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
@@ -20,21 +19,27 @@ public record NodeTopologySpec(
     @JsonPropertyDescription(
             "Labels that a node must have to be of this kind. Without any, every node matches.")
         @Size(max = 32)
-        @Each("^[A-Za-z0-9_.-]{0,63}$")
+        @Each(Api.LABEL_VALUE)
         @Nullable Map<String, String> nodeSelector,
     @JsonPropertyDescription(GPUS) @Size(min = 1, max = Machine.MAX_GPUS)
         @Nullable List<GpuSpec> gpus,
     @JsonPropertyDescription(PRESET) @Pattern(Api.PRESET) @Nullable String preset,
     @JsonPropertyDescription(DUMP) @Size(max = MAX_DUMP) @Nullable String dump,
-    @JsonPropertyDescription(VENDOR) @Nullable Vendor vendor,
+    @JsonPropertyDescription(VENDOR) @Nullable GpuVendor vendor,
     @JsonPropertyDescription(ARCHITECTURE) @Pattern(Api.ARCHITECTURE) @Nullable String architecture,
     @JsonPropertyDescription(NIC_DETAILS) @Size(max = Machine.MAX_NICS) @KeyedBy("name")
         @Nullable List<NicDetail> nicDetails,
     @JsonPropertyDescription(INCLUDE) @Size(min = 1, max = Machine.MAX_NICS) @Each(Api.NIC_GLOB)
         @Nullable List<String> includeNics,
     @JsonPropertyDescription(EXCLUDE) @Size(max = Machine.MAX_NICS) @Each(Api.NIC_GLOB)
-        @Nullable List<String> excludeNics)
+        @Nullable List<String> excludeNics,
+    @JsonPropertyDescription("The fabric that such nodes are cabled to.")
+        @Nullable NodeFabric fabric)
     implements HardwareSpec {
+
+  /** Facts about the fabric, for every resource that uses this NodeTopology. */
+  public record NodeFabric(
+      @JsonPropertyDescription(RAILS) InferenceTopologySpec.@Nullable Rails rails) {}
 
   public static final String ONE_SOURCE_MESSAGE = "give exactly one of gpus, preset and dump";
 }

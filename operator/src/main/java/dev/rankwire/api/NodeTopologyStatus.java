@@ -1,7 +1,6 @@
 package dev.rankwire.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.rankwire.hardware.Distance;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,5 +19,5 @@ public record NodeTopologyStatus(
       @JsonPropertyDescription("The GPU's place on the node.") int gpu,
       @JsonPropertyDescription("Its NICs.") List<String> nics,
       @JsonPropertyDescription("The distance to them; unset when pinned.")
-          @Nullable Distance distance) {}
+          @Nullable LinkDistance distance) {}
 }

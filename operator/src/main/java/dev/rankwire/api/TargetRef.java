@@ -19,8 +19,5 @@ public record TargetRef(
         @Required
         @Pattern(Api.OBJECT_NAME)
         String name,
-    @JsonPropertyDescription(
-            "The engine's containers. By default, in each pod template, the only container, else the only one with GPUs.")
-        @Size(min = 1, max = 8)
-        @Each("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$")
+    @JsonPropertyDescription(Api.CONTAINERS) @Size(min = 1, max = 8) @Each(Api.CONTAINER_NAME)
         @Nullable List<String> containers) {}

@@ -3,7 +3,6 @@ package dev.rankwire.api;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rankwire.hardware.Gpu;
 import dev.rankwire.hardware.Machine;
-import dev.rankwire.hardware.Vendor;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
@@ -28,7 +27,7 @@ public record TopologySpec(
         @Nullable List<String> nodeTopologies,
     @JsonPropertyDescription("Write {} to read the hardware in each pod as it starts.")
         @Nullable Discover discover,
-    @JsonPropertyDescription(VENDOR) @Nullable Vendor vendor,
+    @JsonPropertyDescription(VENDOR) @Nullable GpuVendor vendor,
     @JsonPropertyDescription(ARCHITECTURE) @Pattern(Api.ARCHITECTURE) @Nullable String architecture,
     @JsonPropertyDescription(NIC_DETAILS) @Size(max = Machine.MAX_NICS) @KeyedBy("name")
         @Nullable List<NicDetail> nicDetails,

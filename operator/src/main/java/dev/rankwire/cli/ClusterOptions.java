@@ -1,7 +1,7 @@
 package dev.rankwire.cli;
 
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.Connection;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.Connection;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

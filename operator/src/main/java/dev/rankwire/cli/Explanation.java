@@ -7,14 +7,10 @@ import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologyStatus;
 import dev.rankwire.api.InferenceTopologyStatus.RankStatus;
 import dev.rankwire.api.TargetRef;
-import dev.rankwire.pipeline.Delivery;
-import dev.rankwire.pipeline.PodAnswers;
-import dev.rankwire.pipeline.PodGpu;
-import dev.rankwire.probe.Answer;
-import dev.rankwire.workload.Names;
-import dev.rankwire.workload.PodState;
-import dev.rankwire.workload.Stamp;
-import dev.rankwire.workload.Workload;
+import dev.rankwire.inject.Delivery;
+import dev.rankwire.target.PodState;
+import dev.rankwire.target.Revision;
+import dev.rankwire.target.Workload;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -122,44 +118,26 @@ record Explanation(InferenceTopology resource, @Nullable Workload workload, List
       PodState pod,
       InferenceTopologyStatus status,
       List<RankStatus> ranks) {
-    Stamp stamp = pod.stamp();
-    PodState.Probed probed = pod.probed();
-    boolean current = stamp != null && workload.stamp().equals(Optional.of(stamp));
-    boolean waiting = PodAnswers.isWaiting(pod);
+    Revision revision = pod.revision();
+
+    boolean current = revision != null && workload.revision().equals(Optional.of(revision));
+
     String state =
         !pod.live()
             ? "ending"
-            : waiting
-                ? "waiting"
-                : stamp == null
-                    ? "not injected"
-                    : !current ? "outdated" : pod.ready() ? "ready" : "not ready";
-    if (waiting && probed != null) {
-      Answer answer = PodAnswers.current(probed).orElse(null);
-      notes.add(
-          pod.name()
-              + " waits: "
-              + (answer instanceof Answer.Refused refused
-                  ? refused.why()
-                  : "the operator has not answered its report; is it running?"));
-    } else if (pod.live() && pod.hasProbe() && probed == null) {
-      notes.add(
-          pod.name()
-              + " has not reported: "
-              + (pod.node().isEmpty()
-                  ? "it is not scheduled"
-                  : Names.PROBE + " has not ended; see kubectl describe pod"));
-    }
+            : revision == null
+                ? "not injected"
+                : !current ? "outdated" : pod.ready() ? "ready" : "not ready";
 
-    List<PodGpu> own = probed == null ? List.of() : PodGpu.of(probed);
     boolean planInTemplate =
         current
             && Delivery.Template.name().equals(status.delivery())
             && Condition.find(status.conditions(), "Injected").filter(Condition::holds).isPresent();
-    int offset = stamp == null ? 0 : workload.adapter().offsetOf(workload, pod, stamp.groupSize());
+    int offset =
+        revision == null ? 0 : workload.adapter().offsetOf(workload, pod, revision.groupSize());
     // Status holds the first ranks only, but every pod of a group uses the same GPU ids.
     List<RankStatus> slots = ranks.stream().filter(rank -> rank.pod() == 0).toList();
-    if (planInTemplate || (current && !own.isEmpty() && !slots.isEmpty())) {
+    if (planInTemplate) {
       for (RankStatus slot : slots) {
         Integer tpRank =
             ranks.stream()
@@ -167,36 +145,10 @@ record Explanation(InferenceTopology resource, @Nullable Workload workload, List
                 .map(RankStatus::tpRank)
                 .findFirst()
                 .orElse(null);
-        PodGpu gpu =
-            slot.gpu() < own.size()
-                ? own.get(slot.gpu())
-                : new PodGpu(slot.gpu(), slot.nics(), slot.distance());
-        table.add(
-            pod.name(),
-            pod.node(),
-            state,
-            gpuLabel(slot.gpu(), gpu),
-            tpRank,
-            gpu.distance(),
-            gpu.nics());
+        table.add(pod.name(), pod.node(), state, slot.gpu(), tpRank, slot.distance(), slot.nics());
       }
-    } else if (own.isEmpty()) {
-      table.add(pod.name(), pod.node(), state, null, null, null, null);
     } else {
-      for (int id = 0; id < own.size(); id++) {
-        table.add(
-            pod.name(),
-            pod.node(),
-            state,
-            gpuLabel(id, own.get(id)),
-            null,
-            own.get(id).distance(),
-            own.get(id).nics());
-      }
+      table.add(pod.name(), pod.node(), state, null, null, null, null);
     }
-  }
-
-  private static String gpuLabel(int id, PodGpu gpu) {
-    return id == gpu.nodeGpu() ? String.valueOf(id) : id + " (node's " + gpu.nodeGpu() + ")";
   }
 }

@@ -1,7 +1,7 @@
 package dev.rankwire.cli;
 
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.ClusterUnavailable;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.ClusterUnavailable;
 import dev.rankwire.manifest.Json;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;

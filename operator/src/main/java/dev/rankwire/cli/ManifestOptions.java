@@ -2,7 +2,6 @@ package dev.rankwire.cli;
 
 import dev.rankwire.hardware.Pasted;
 import dev.rankwire.manifest.Document;
-import dev.rankwire.pipeline.Bundle;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,12 +19,12 @@ final class ManifestOptions {
       description = "YAML or JSON manifests; - is standard input. Repeat for more.")
   List<Path> files;
 
-  Bundle read(CommandSpec command) {
+  ManifestSet read(CommandSpec command) {
     List<Document> documents = new ArrayList<>();
     for (Path file : files) {
       String text = InputFiles.read(file.toString(), RankwireCommand.stdin(command), MAX_BYTES);
       documents.addAll(Document.readAll(InputFiles.label(file.toString()), Pasted.clean(text)));
     }
-    return new Bundle(documents);
+    return new ManifestSet(documents);
   }
 }

@@ -3,12 +3,11 @@ package dev.rankwire.cli;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
+import dev.rankwire.inject.Settings;
+import dev.rankwire.inject.WorkloadPlan;
+import dev.rankwire.inject.WrapperSource;
 import dev.rankwire.manifest.Json;
-import dev.rankwire.pipeline.Blueprint;
-import dev.rankwire.pipeline.Bundle;
-import dev.rankwire.pipeline.Delivery;
-import dev.rankwire.pipeline.Outcome;
-import dev.rankwire.pipeline.Request;
+import dev.rankwire.target.Outcome;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,7 +57,7 @@ final class PlanCommand implements Callable<Integer> {
             out.print(
                 PlanPicture.svg(
                     view.name(),
-                    view.blueprint()
+                    view.workloadPlan()
                         .plan()
                         .orElseThrow(
                             () ->
@@ -81,17 +80,18 @@ final class PlanCommand implements Callable<Integer> {
     return views.stream().allMatch(view -> view.problems().isEmpty()) ? 0 : 1;
   }
 
-  private static List<PlanView> views(Bundle bundle) {
+  private static List<PlanView> views(ManifestSet manifestSet) {
     List<PlanView> views = new ArrayList<>();
-    for (Bundle.Resource resource : bundle.resources()) {
+    for (ManifestSet.Resource resource : manifestSet.resources()) {
       views.add(
           Refusal.about(
-              bundle.resources().size() > 1 ? resource.name() : "", () -> view(bundle, resource)));
+              manifestSet.resources().size() > 1 ? resource.name() : "",
+              () -> view(manifestSet, resource)));
     }
     if (views.isEmpty()) {
-      bundle
+      manifestSet
           .nodeTopologies()
-          .forEach((name, spec) -> views.add(withoutWorkload(Request.wholeNode(name, spec))));
+          .forEach((name, spec) -> views.add(withoutWorkload(Settings.wholeNode(name, spec))));
     }
     if (views.isEmpty()) {
       throw new Refusal(Reason.InvalidInput, "the files hold no InferenceTopology or NodeTopology");
@@ -99,29 +99,29 @@ final class PlanCommand implements Callable<Integer> {
     return views;
   }
 
-  private static PlanView view(Bundle bundle, Bundle.Resource resource) {
-    if (!bundle.hasWorkloads()) {
-      return withoutWorkload(bundle.request(resource));
+  private static PlanView view(ManifestSet manifestSet, ManifestSet.Resource resource) {
+    if (!manifestSet.hasWorkloads()) {
+      return withoutWorkload(manifestSet.settings(resource));
     }
-    Outcome outcome = bundle.run(resource, new ImageOption().get());
-    return view(resource.name(), outcome.blueprint(), outcome.warnings(), outcome.problems());
+    Outcome outcome = manifestSet.run(resource, new WrapperSource.Webhook());
+    return view(resource.name(), outcome.plan(), outcome.warnings(), outcome.problems());
   }
 
-  private static PlanView withoutWorkload(Request request) {
-    Blueprint blueprint = Blueprint.withoutWorkload(request);
-    return view(request.name(), blueprint, blueprint.warnings(), List.of());
+  private static PlanView withoutWorkload(Settings settings) {
+    WorkloadPlan workloadPlan = WorkloadPlan.withoutWorkload(settings);
+    return view(settings.name(), workloadPlan, workloadPlan.warnings(), List.of());
   }
 
   private static PlanView view(
-      String name, Blueprint blueprint, List<Finding> warnings, List<Finding> problems) {
+      String name, WorkloadPlan workloadPlan, List<Finding> warnings, List<Finding> problems) {
     List<Finding> all = new ArrayList<>(warnings);
-    if (blueprint.delivery() == Delivery.PerPod) {
+    if (!workloadPlan.isLiteral()) {
       String example =
-          blueprint.plan().isPresent()
+          workloadPlan.plan().isPresent()
               ? "; those shown are for a pod with the first GPUs of the first kind of node"
               : "";
       all.add(new Finding(Reason.PerPodDelivery, "each pod gets its NICs as it starts" + example));
     }
-    return new PlanView(name, blueprint, all, problems);
+    return new PlanView(name, workloadPlan, all, problems);
   }
 }

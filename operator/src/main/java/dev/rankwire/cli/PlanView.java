@@ -6,24 +6,24 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Finding;
 import dev.rankwire.api.InferenceTopologyStatus.RankStatus;
-import dev.rankwire.env.LibraryState;
+import dev.rankwire.inject.RankTable;
+import dev.rankwire.inject.WorkloadPlan;
 import dev.rankwire.manifest.Json;
-import dev.rankwire.pipeline.Blueprint;
-import dev.rankwire.pipeline.RankTable;
 import dev.rankwire.plan.NodePlan;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
 
 /** What {@code plan} shows of one resource, as a table or as JSON. */
-record PlanView(String name, Blueprint blueprint, List<Finding> warnings, List<Finding> problems) {
+record PlanView(
+    String name, WorkloadPlan workloadPlan, List<Finding> warnings, List<Finding> problems) {
 
   private List<RankStatus> ranks() {
-    return RankTable.of(blueprint.layout(), blueprint.plan());
+    return RankTable.of(workloadPlan.layout(), workloadPlan.plan());
   }
 
   private List<NodePlan.LeftOut> leftOut() {
-    return blueprint.plan().map(plan -> plan.node().leftOut()).orElse(List.of());
+    return workloadPlan.plan().map(plan -> plan.node().leftOut()).orElse(List.of());
   }
 
   void printTable(PrintWriter out) {
@@ -32,11 +32,11 @@ record PlanView(String name, Blueprint blueprint, List<Finding> warnings, List<F
     out.println(
         name
             + ": "
-            + blueprint.layout()
+            + workloadPlan.layout()
             + ", "
-            + blueprint.gpu().vendor()
+            + workloadPlan.gpu().vendor()
             + " GPUs, delivery "
-            + blueprint.delivery());
+            + workloadPlan.delivery());
     out.println();
     Table table = new Table("POD", "GPU", "TP", "PP", "DP", "DISTANCE", "NICS");
     ranks.forEach(
@@ -58,12 +58,12 @@ record PlanView(String name, Blueprint blueprint, List<Finding> warnings, List<F
       unused.print(out);
     }
     out.println();
-    out.println(describe(blueprint.libraries(problems)));
+    out.println(describe(workloadPlan.libraries()));
     out.println();
-    blueprint.env().forEach((variable, value) -> out.println(variable + "=" + value));
+    workloadPlan.env().forEach((variable, value) -> out.println(variable + "=" + value));
   }
 
-  static String describe(Map<?, LibraryState> libraries) {
+  static String describe(Map<?, ?> libraries) {
     return "Libraries: "
         + libraries.entrySet().stream()
             .map(library -> library.getKey() + " " + library.getValue())
@@ -74,9 +74,9 @@ record PlanView(String name, Blueprint blueprint, List<Finding> warnings, List<F
     ObjectNode json =
         Json.object()
             .put("name", name)
-            .put("delivery", blueprint.delivery().name())
-            .put("vendor", blueprint.gpu().vendor().name())
-            .put("warpSize", blueprint.gpu().warpSize());
+            .put("delivery", workloadPlan.delivery().name())
+            .put("vendor", workloadPlan.gpu().vendor().name());
+    workloadPlan.warpSize().ifPresent(size -> json.put("warpSize", size));
     ArrayNode ranks = json.putArray("ranks");
     for (RankStatus rank : ranks()) {
       ObjectNode row =
@@ -92,10 +92,10 @@ record PlanView(String name, Blueprint blueprint, List<Finding> warnings, List<F
     }
     ArrayNode unused = json.putArray("leftOut");
     leftOut().forEach(nic -> unused.addObject().put("nic", nic.nic().name()).put("why", nic.why()));
-    blueprint.env().forEach(json.putObject("env")::put);
+    workloadPlan.env().forEach(json.putObject("env")::put);
     ObjectNode libraries = json.putObject("libraries");
-    blueprint
-        .libraries(problems)
+    workloadPlan
+        .libraries()
         .forEach((library, state) -> libraries.put(library.name(), state.name()));
     ArrayNode findings = json.putArray("warnings");
     warnings.forEach(

@@ -3,7 +3,7 @@ package dev.rankwire.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rankwire.Refusal;
-import dev.rankwire.controller.cluster.ClusterUnavailable;
+import dev.rankwire.kube.ClusterUnavailable;
 import dev.rankwire.manifest.Resources;
 import java.io.InputStream;
 import java.io.PrintWriter;

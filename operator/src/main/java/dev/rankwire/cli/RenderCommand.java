@@ -1,8 +1,8 @@
 package dev.rankwire.cli;
 
 import dev.rankwire.Refusal;
-import dev.rankwire.pipeline.Bundle;
-import dev.rankwire.pipeline.Outcome;
+import dev.rankwire.inject.WrapperSource;
+import dev.rankwire.target.Outcome;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -23,21 +23,30 @@ final class RenderCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Bundle bundle = manifests.read(command);
+    ManifestSet manifestSet = manifests.read(command);
     PrintWriter err = command.commandLine().getErr();
     boolean ready = true;
-    for (Bundle.Resource resource : bundle.resources()) {
-      String label = bundle.resources().size() > 1 ? resource.name() : "";
-      Outcome outcome = Refusal.about(label, () -> bundle.run(resource, image.get()));
+    for (ManifestSet.Resource resource : manifestSet.resources()) {
+      String label = manifestSet.resources().size() > 1 ? resource.name() : "";
+      Outcome outcome =
+          Refusal.about(
+              label,
+              () ->
+                  manifestSet.run(
+                      resource,
+                      image.isEmpty()
+                          ? new WrapperSource.None(
+                              "render does not know Rankwire's image; give it with --image or RANKWIRE_IMAGE")
+                          : new WrapperSource.Template(image.get())));
       Findings.print(err, label, outcome.warnings(), outcome.problems());
       ready &= outcome.problems().isEmpty();
     }
-    if (bundle.resources().isEmpty()) {
+    if (manifestSet.resources().isEmpty()) {
       err.println("warning: the files hold no InferenceTopology, so nothing is injected");
     }
     // Nothing is printed otherwise, so that a pipe into kubectl applies nothing.
     if (ready) {
-      command.commandLine().getOut().print(bundle.toYaml());
+      command.commandLine().getOut().print(manifestSet.toYaml());
     }
     return ready ? 0 : 1;
   }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rankwire.api.Api;
 import dev.rankwire.controller.RankwireOperator;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.NamedNamespaces;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.NamedNamespaces;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;

@@ -5,18 +5,17 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologySpec;
 import dev.rankwire.api.NodeTopology;
-import dev.rankwire.controller.cluster.Changes;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.Mirror;
-import dev.rankwire.controller.cluster.SlimNode;
-import dev.rankwire.controller.cluster.SlimPod;
-import dev.rankwire.controller.cluster.Workloads;
-import dev.rankwire.pipeline.Claims;
-import dev.rankwire.pipeline.NodeFacts;
-import dev.rankwire.pipeline.PodAnswers;
-import dev.rankwire.pipeline.Request;
-import dev.rankwire.workload.PodState;
-import dev.rankwire.workload.Target;
+import dev.rankwire.inject.Settings;
+import dev.rankwire.kube.Changes;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.Mirror;
+import dev.rankwire.kube.SlimNode;
+import dev.rankwire.kube.SlimPod;
+import dev.rankwire.kube.Workloads;
+import dev.rankwire.target.Claims;
+import dev.rankwire.target.PodState;
+import dev.rankwire.target.Target;
+import dev.rankwire.topology.NodeFacts;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
@@ -80,12 +79,12 @@ final class Caches {
     return Target.of(resource.getMetadata().getNamespace(), resource.getSpec().targetRef());
   }
 
-  Request requestOf(InferenceTopology resource) {
-    return requestOf(resource, resource.getSpec());
+  Settings settingsOf(InferenceTopology resource) {
+    return settingsOf(resource, resource.getSpec());
   }
 
-  Request requestOf(InferenceTopology resource, InferenceTopologySpec spec) {
-    return Request.resolve(
+  Settings settingsOf(InferenceTopology resource, InferenceTopologySpec spec) {
+    return Settings.resolve(
         resource.getMetadata().getName(),
         spec,
         name -> nodeTopologies.get(new ResourceID(name)).map(NodeTopology::getSpec));
@@ -142,10 +141,6 @@ final class Caches {
       return;
     }
     if (before != null && after != null && !needsReconciling(after, before)) {
-      if (AppliedSpec.isUndecided(before)
-          || AppliedSpec.standsIn(before) != AppliedSpec.standsIn(after)) {
-        wakeWaitingPods(pods.relatedTo(targetOf(after).key()).stream());
-      }
       return;
     }
     Stream.of(before, after)
@@ -158,7 +153,6 @@ final class Caches {
               resources.relatedTo(target.key()).stream()
                   .filter(rival -> !rival.getMetadata().getName().equals(changed))
                   .forEach(resources::wake);
-              wakeWaitingPods(pods.relatedTo(target.key()).stream());
             });
   }
 
@@ -169,7 +163,6 @@ final class Caches {
     for (InferenceTopology user :
         resources.relatedTo(requireNonNullElse(after, before).getMetadata().getName())) {
       resources.wake(user);
-      wakeWaitingPods(pods.relatedTo(targetOf(user).key()).stream());
     }
   }
 
@@ -184,12 +177,7 @@ final class Caches {
       List<SlimPod> there =
           pods.all().filter(pod -> pod.state().node().equals(after.facts().name())).toList();
       there.forEach(pod -> wakeLater(pod.state().owner()));
-      wakeWaitingPods(there.stream());
     }
-  }
-
-  private void wakeWaitingPods(Stream<SlimPod> candidates) {
-    candidates.filter(pod -> PodAnswers.isWaiting(pod.state())).forEach(pods::wake);
   }
 
   private void wakeLater(@Nullable Target target) {

@@ -2,9 +2,9 @@ package dev.rankwire.controller;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Finding;
-import dev.rankwire.controller.cluster.Cluster;
+import dev.rankwire.inject.Names;
+import dev.rankwire.kube.Cluster;
 import dev.rankwire.manifest.Json;
-import dev.rankwire.workload.Names;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClientException;

@@ -2,8 +2,8 @@ package dev.rankwire.controller;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.JsonPatch;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.JsonPatch;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderCallbacks;

@@ -1,13 +1,15 @@
 package dev.rankwire.controller;
 
+import dev.rankwire.Enums;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
+import dev.rankwire.api.LinkDistance;
 import dev.rankwire.api.NodeTopology;
 import dev.rankwire.api.NodeTopologyStatus;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.pipeline.Hardware;
+import dev.rankwire.kube.Cluster;
 import dev.rankwire.plan.NodePlan;
+import dev.rankwire.topology.NodeTypes;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
@@ -43,7 +45,7 @@ final class NodeTopologyReconciler implements Reconciler<NodeTopology> {
     NodeTopologyStatus status;
     Finding verdict;
     try {
-      NodePlan plan = Hardware.ofNodeTopology("", topology.getSpec()).plan();
+      NodePlan plan = NodeTypes.ofNodeTopology("", topology.getSpec()).plan();
       verdict =
           new Finding(
               Reason.Planned,
@@ -57,7 +59,10 @@ final class NodeTopologyReconciler implements Reconciler<NodeTopology> {
           plan.gpus().stream()
               .map(
                   gpu ->
-                      new NodeTopologyStatus.GpuStatus(gpu.index(), gpu.nicNames(), gpu.distance()))
+                      new NodeTopologyStatus.GpuStatus(
+                          gpu.index(),
+                          gpu.nicNames(),
+                          Enums.asOrNull(LinkDistance.class, gpu.distance())))
               .toList();
       status =
           new NodeTopologyStatus(

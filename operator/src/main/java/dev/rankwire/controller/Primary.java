@@ -2,8 +2,8 @@ package dev.rankwire.controller;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rankwire.controller.cluster.Changes;
-import dev.rankwire.controller.cluster.RecentWrites;
+import dev.rankwire.kube.Changes;
+import dev.rankwire.kube.RecentWrites;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;

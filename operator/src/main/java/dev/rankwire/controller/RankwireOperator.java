@@ -2,11 +2,10 @@ package dev.rankwire.controller;
 
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.TargetKind;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.ClusterUnavailable;
-import dev.rankwire.controller.cluster.Mirror;
-import dev.rankwire.pipeline.PodAnswers;
-import dev.rankwire.workload.Names;
+import dev.rankwire.inject.Names;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.ClusterUnavailable;
+import dev.rankwire.kube.Mirror;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.Operator;
 import io.javaoperatorsdk.operator.OperatorException;
@@ -105,12 +104,12 @@ public final class RankwireOperator {
             common(settings, NODE_TOPOLOGIES, Set.of())
                 .withOnUpdateFilter(Caches::needsReconciling));
     operator.register(
-        new PodReconciler(cluster, caches, events),
+        new PodReconciler(caches),
         settings ->
             common(settings, PODS, options.namespaces)
-                .withLabelSelector(Names.STAMP)
-                .withOnAddFilter(pod -> PodAnswers.isWaiting(pod.state()))
-                .withOnUpdateFilter((pod, before) -> PodAnswers.isWaiting(pod.state())));
+                .withLabelSelector(Names.REVISION)
+                .withOnAddFilter(pod -> false)
+                .withOnUpdateFilter((pod, before) -> false));
   }
 
   private static <R extends HasMetadata> ControllerConfigurationOverrider<R> common(

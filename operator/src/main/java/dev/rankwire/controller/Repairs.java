@@ -5,9 +5,9 @@ import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologyStatus.LastInjection;
-import dev.rankwire.pipeline.Outcome;
-import dev.rankwire.workload.Target;
-import dev.rankwire.workload.Workload;
+import dev.rankwire.target.Outcome;
+import dev.rankwire.target.Target;
+import dev.rankwire.target.Workload;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -28,7 +28,7 @@ final class Repairs {
     return Digest.of(
         workload.metadata().path("uid").asText()
             + resource.getMetadata().getGeneration()
-            + outcome.injection().inputs());
+            + outcome.wanted().inputs());
   }
 
   /** The count when the workload needs no write. */

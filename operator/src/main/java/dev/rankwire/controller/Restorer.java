@@ -5,13 +5,14 @@ import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologySpec;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.pipeline.Pipeline;
-import dev.rankwire.workload.Injector;
-import dev.rankwire.workload.Pause;
-import dev.rankwire.workload.Stamp;
-import dev.rankwire.workload.Target;
-import dev.rankwire.workload.Workload;
+import dev.rankwire.inject.WrapperSource;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.target.Pause;
+import dev.rankwire.target.Revision;
+import dev.rankwire.target.SplitWorkload;
+import dev.rankwire.target.Target;
+import dev.rankwire.target.Workload;
+import dev.rankwire.target.WorkloadInjection;
 import java.util.Optional;
 
 /** Gives a workload back when its resource is deleted. */
@@ -41,7 +42,7 @@ final class Restorer {
     Optional<Finding> waiting = Optional.empty();
     if (resource.getSpec().deletionPolicy() == InferenceTopologySpec.DeletionPolicy.Restore) {
       try {
-        waiting = live.flatMap(found -> restore(resource, new Injector(found)));
+        waiting = live.flatMap(found -> restore(resource, new SplitWorkload(found)));
       } catch (Refusal refusal) {
         return Optional.of(
             new Finding(refusal.reason(), "cannot restore: " + refusal.getMessage() + WAY_OUT));
@@ -55,7 +56,7 @@ final class Restorer {
     return waiting;
   }
 
-  private Optional<Finding> restore(InferenceTopology resource, Injector workload) {
+  private Optional<Finding> restore(InferenceTopology resource, SplitWorkload workload) {
     Workload live = workload.live();
     String holder = workload.record().resource();
     if (workload.rendered()
@@ -75,7 +76,7 @@ final class Restorer {
                     + " to take over"
                     + WAY_OUT));
       }
-      live.adapter().checkRollout(live, live.stamp().map(Stamp::groupSize).orElse(1));
+      live.adapter().checkRollout(live, live.revision().map(Revision::groupSize).orElse(1));
       rollouts.write(resource, live, workload.restored());
       events.normal(
           resource,
@@ -90,10 +91,13 @@ final class Restorer {
             live.target() + " is restored, and its groups are restarting one by one" + WAY_OUT));
   }
 
-  private boolean willInject(InferenceTopology resource, Injector workload) {
+  private boolean willInject(InferenceTopology resource, SplitWorkload workload) {
     try {
       return resource.getSpec().mode() == InferenceTopologySpec.Mode.Apply
-          && !Pipeline.run(caches.requestOf(resource), workload, image).edit().held();
+          && !WorkloadInjection.forOperator(
+                  caches.settingsOf(resource), workload, new WrapperSource.Webhook())
+              .edit()
+              .deferred();
     } catch (Refusal refusal) {
       return false;
     }

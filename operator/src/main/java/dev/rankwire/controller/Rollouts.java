@@ -5,16 +5,16 @@ import static java.util.Objects.requireNonNull;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.api.InferenceTopology;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.SlimPod;
-import dev.rankwire.controller.cluster.Workloads;
-import dev.rankwire.pipeline.PodAnswers;
-import dev.rankwire.workload.Names;
-import dev.rankwire.workload.Pause;
-import dev.rankwire.workload.PodState;
-import dev.rankwire.workload.Stamp;
-import dev.rankwire.workload.StatefulSets;
-import dev.rankwire.workload.Workload;
+import dev.rankwire.inject.Names;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.SlimPod;
+import dev.rankwire.kube.Workloads;
+import dev.rankwire.rollout.GroupRestart;
+import dev.rankwire.target.Pause;
+import dev.rankwire.target.PodState;
+import dev.rankwire.target.Revision;
+import dev.rankwire.target.StatefulSets;
+import dev.rankwire.target.Workload;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,7 +38,7 @@ final class Rollouts {
 
   /** Writes an edit, with a {@link Pause} if it would otherwise take a second group down. */
   void write(InferenceTopology resource, Workload live, Workload edited) {
-    int groupSize = live.stamp().map(Stamp::groupSize).orElse(1);
+    int groupSize = live.revision().map(Revision::groupSize).orElse(1);
     boolean pause =
         StatefulSets.parallel(live)
             && groupSize > 1
@@ -78,17 +78,7 @@ final class Rollouts {
         return false;
       }
     }
-    for (SlimPod pod : now.pods) {
-      // Nobody will answer it now, and under OrderedReady it would block its own replacement.
-      PodState state = pod.state();
-      if (PodAnswers.isWaiting(state)
-          || (state.live() && state.hasProbe() && state.probed() == null)) {
-        delete(
-            resource,
-            pod,
-            "it has not got past the init containers of a resource that is being deleted");
-      }
-    }
+
     return true;
   }
 

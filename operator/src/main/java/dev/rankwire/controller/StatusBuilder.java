@@ -1,26 +1,23 @@
 package dev.rankwire.controller;
 
+import dev.rankwire.Enums;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.api.Condition;
+import dev.rankwire.api.GpuVendor;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologyStatus;
 import dev.rankwire.api.InferenceTopologyStatus.LastInjection;
 import dev.rankwire.api.InferenceTopologyStatus.PreviewStatus;
-import dev.rankwire.pipeline.Blueprint;
-import dev.rankwire.pipeline.Delivery;
-import dev.rankwire.pipeline.Fleet;
-import dev.rankwire.pipeline.Outcome;
-import dev.rankwire.pipeline.RankTable;
-import dev.rankwire.workload.Injector;
-import dev.rankwire.workload.Names;
-import dev.rankwire.workload.Pause;
-import dev.rankwire.workload.Workload;
+import dev.rankwire.api.LibraryUse;
+import dev.rankwire.inject.WorkloadPlan;
+import dev.rankwire.target.Outcome;
+import dev.rankwire.target.Pause;
+import dev.rankwire.target.SplitWorkload;
+import dev.rankwire.target.Workload;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The one place that builds an InferenceTopology's status. */
@@ -53,13 +50,13 @@ final class StatusBuilder {
   }
 
   static PreviewStatus preview(Workload live, Outcome outcome) {
-    Injector.Edit edit = outcome.edit();
+    SplitWorkload.Edit edit = outcome.edit();
     int pods =
         edit.restartsPods()
-            ? live.adapter().podsToRestart(live, outcome.injection().byTemplate().keySet())
+            ? live.adapter().podsToRestart(live, outcome.wanted().byTemplate().keySet())
             : 0;
     return new PreviewStatus(
-        edit.held()
+        edit.deferred()
             ? List.of()
             : edit.changes().stream().limit(MAX_CHANGES).map(Finding::bounded).toList(),
         pods);
@@ -86,16 +83,15 @@ final class StatusBuilder {
         null,
         null,
         lastInjection(),
-        AppliedSpec.storedIn(resource));
+        null);
   }
 
   /** {@code expectedPods} is how many pods the workload asks for. */
   InferenceTopologyStatus planned(
-      Outcome outcome, Injected injected, Fleet fleet, int expectedPods) {
-    Blueprint blueprint = outcome.blueprint();
-    boolean inTemplate = blueprint.delivery() == Delivery.Template;
-    List<Finding> problems =
-        Stream.concat(outcome.problems().stream(), fleet.problems().stream()).toList();
+      Outcome outcome, Injected injected, PodSummary podSummary, int expectedPods) {
+    WorkloadPlan workloadPlan = outcome.plan();
+    boolean inTemplate = workloadPlan.isLiteral();
+    List<Finding> problems = outcome.problems();
     Condition ready =
         !injected.holds || problems.isEmpty()
             ? conditions.of(Conditions.READY, injected.holds, injected.why)
@@ -103,14 +99,10 @@ final class StatusBuilder {
     Finding plan =
         new Finding(
             Reason.Planned,
-            blueprint.layout() + (inTemplate ? "" : "; NICs are chosen as each pod starts"));
+            workloadPlan.layout() + (inTemplate ? "" : "; NICs are chosen as each pod starts"));
 
     List<Finding> warnings = new ArrayList<>(outcome.warnings());
-    warnings.addAll(fleet.warnings());
-    String appliedSpec = AppliedSpec.storedIn(resource);
-    if (injected.holds && injected.preview == null) {
-      appliedSpec = inTemplate ? null : AppliedSpec.encode(resource.getSpec());
-    }
+    warnings.addAll(podSummary.warnings());
     boolean declared = resource.getSpec().topology().discover() == null;
     return new InferenceTopologyStatus(
         resource.getMetadata().getGeneration(),
@@ -120,25 +112,27 @@ final class StatusBuilder {
             conditions.of(Conditions.INJECTED, injected.holds, injected.why),
             rolledOut(
                 injected,
-                fleet,
+                podSummary,
                 expectedPods,
                 Pause.replacedStrategy(outcome.edit().result()).isPresent())),
-        blueprint.delivery().name(),
-        fleet.verified() ? "Verified" : declared ? "Declared" : null,
-        blueprint.gpu().vendor(),
-        blueprint.gpu().warpSize(),
-        RankTable.of(blueprint.layout(), blueprint.plan().filter(unused -> inTemplate)).stream()
-            .limit(InferenceTopologyStatus.MAX_RANKS)
-            .toList(),
-        blueprint.libraries(outcome.problems()).entrySet().stream()
-            .collect(Collectors.toMap(library -> library.getKey().name(), Map.Entry::getValue)),
+        workloadPlan.delivery().name(),
+        declared ? "Declared" : null,
+        Enums.as(GpuVendor.class, workloadPlan.gpu().vendor()),
+        workloadPlan.warpSize().stream().boxed().findFirst().orElse(null),
+        outcome.ranks().stream().limit(InferenceTopologyStatus.MAX_RANKS).toList(),
+        workloadPlan.libraries().entrySet().stream()
+            .collect(
+                Collectors.toMap(
+                    library -> library.getKey().name(),
+                    library -> Enums.as(LibraryUse.class, library.getValue()))),
         warnings.isEmpty() ? null : Conditions.warnings(warnings),
         injected.preview,
         injected.last,
-        appliedSpec);
+        null);
   }
 
-  private Condition rolledOut(Injected injected, Fleet fleet, int expectedPods, boolean paused) {
+  private Condition rolledOut(
+      Injected injected, PodSummary podSummary, int expectedPods, boolean paused) {
     if (!injected.holds) {
       return conditions.of(
           Conditions.ROLLED_OUT,
@@ -148,37 +142,16 @@ final class StatusBuilder {
               "the workload does not have this plan; see the Injected condition"));
     }
     String counts =
-        (fleet.updated() - fleet.outdated())
+        podSummary.updated()
             + " of "
             + expectedPods
             + " pods updated, "
-            + fleet.ready()
+            + podSummary.ready()
             + " ready"
             + (paused
                 ? "; other groups wait until the restarting one is Ready, or until you set updateStrategy.type back to RollingUpdate"
                 : "");
-    if (fleet.outdated() > 0) {
-      return conditions.of(
-          Conditions.ROLLED_OUT,
-          false,
-          new Finding(
-              Reason.RollingOut,
-              counts + "; the others hold values from an earlier spec until they are replaced"));
-    }
-    if (fleet.waiting() > 0) {
-      return conditions.of(
-          Conditions.ROLLED_OUT,
-          false,
-          new Finding(
-              Reason.PodsWaiting,
-              counts
-                  + ", "
-                  + fleet.waiting()
-                  + " waiting in "
-                  + Names.WAIT
-                  + "; see rankwire explain"));
-    }
-    boolean done = fleet.ready() >= expectedPods;
+    boolean done = podSummary.ready() >= expectedPods;
     return conditions.of(
         Conditions.ROLLED_OUT,
         done,

@@ -4,9 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rankwire.api.Condition;
 import dev.rankwire.api.InferenceTopology;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.SlimPod;
-import dev.rankwire.pipeline.PodAnswers;
+import dev.rankwire.kube.Cluster;
 import io.javaoperatorsdk.operator.api.monitoring.Metrics;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
@@ -17,8 +15,6 @@ import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,15 +65,6 @@ final class Telemetry implements Metrics {
     Gauge.builder("rankwire.leader", () -> leading.getAsBoolean() ? 1 : 0)
         .description("1 in the replica that writes")
         .register(registry);
-    Gauge.builder("rankwire.pods.waiting", () -> waits().count())
-        .description("Pods whose engine is held back")
-        .register(registry);
-    Gauge.builder(
-            "rankwire.pods.waiting.longest",
-            () -> waits().max(Comparator.naturalOrder()).orElse(0L))
-        .baseUnit("seconds")
-        .description("The longest such wait")
-        .register(registry);
     new JvmMemoryMetrics().bindTo(registry);
   }
 
@@ -115,19 +102,5 @@ final class Telemetry implements Metrics {
         .flatMap(status -> Condition.find(status.conditions(), Conditions.READY))
         .map(ready -> Tags.of("ready", ready.status(), "reason", ready.reason()))
         .orElse(Tags.of("ready", "Unknown", "reason", ""));
-  }
-
-  /** In seconds, for each waiting pod. */
-  private Stream<Long> waits() {
-    Instant now = Instant.now();
-    return (caches.isFilled() ? caches.pods.all() : Stream.<SlimPod>empty())
-        .map(SlimPod::state)
-        .filter(PodAnswers::isWaiting)
-        .map(pod -> requireNonNull(pod.probed()).endedAt())
-        .map(
-            since ->
-                since.isEmpty()
-                    ? 0
-                    : Math.max(0, Duration.between(Instant.parse(since), now).toSeconds()));
   }
 }

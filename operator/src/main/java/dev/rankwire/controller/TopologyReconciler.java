@@ -5,13 +5,13 @@ import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.TargetKind;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.pipeline.Claims;
-import dev.rankwire.workload.Injector;
-import dev.rankwire.workload.Names;
-import dev.rankwire.workload.Pause;
-import dev.rankwire.workload.Target;
-import dev.rankwire.workload.Workload;
+import dev.rankwire.inject.Names;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.target.Claims;
+import dev.rankwire.target.Pause;
+import dev.rankwire.target.SplitWorkload;
+import dev.rankwire.target.Target;
+import dev.rankwire.target.Workload;
 import io.javaoperatorsdk.operator.api.reconciler.Cleaner;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.DeleteControl;
@@ -66,7 +66,7 @@ final class TopologyReconciler
       return control;
     }
     try {
-      Injector workload = new Injector(caches.workloads.require(target));
+      SplitWorkload workload = new SplitWorkload(caches.workloads.require(target));
       Claims.requireWinner(
           resource.getMetadata().getName(),
           caches.claimants(target),
@@ -93,7 +93,7 @@ final class TopologyReconciler
     return control;
   }
 
-  private boolean isRolling(InferenceTopology resource, Injector workload) {
+  private boolean isRolling(InferenceTopology resource, SplitWorkload workload) {
     Workload live = workload.live();
     return Pause.isMarked(live)
         || (WorkloadSync.answersFor(resource, workload)
@@ -106,9 +106,9 @@ final class TopologyReconciler
    */
   private boolean hasGroups(Workload workload) {
     return Stream.concat(
-            workload.stamp().stream(),
+            workload.revision().stream(),
             caches.podsOf(workload.target()).stream()
-                .flatMap(pod -> Stream.ofNullable(pod.stamp())))
+                .flatMap(pod -> Stream.ofNullable(pod.revision())))
         .anyMatch(stamp -> stamp.groupSize() > 1);
   }
 

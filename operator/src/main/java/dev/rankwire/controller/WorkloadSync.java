@@ -8,13 +8,13 @@ import dev.rankwire.api.InferenceTopologySpec;
 import dev.rankwire.api.InferenceTopologyStatus.LastInjection;
 import dev.rankwire.api.InferenceTopologyStatus.PreviewStatus;
 import dev.rankwire.controller.StatusBuilder.Injected;
-import dev.rankwire.controller.cluster.ClusterUnavailable;
-import dev.rankwire.pipeline.Fleet;
-import dev.rankwire.pipeline.Outcome;
-import dev.rankwire.pipeline.Pipeline;
-import dev.rankwire.pipeline.Request;
-import dev.rankwire.workload.Injector;
-import dev.rankwire.workload.Workload;
+import dev.rankwire.inject.Settings;
+import dev.rankwire.inject.WrapperSource;
+import dev.rankwire.kube.ClusterUnavailable;
+import dev.rankwire.target.Outcome;
+import dev.rankwire.target.SplitWorkload;
+import dev.rankwire.target.Workload;
+import dev.rankwire.target.WorkloadInjection;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.time.Instant;
 import java.util.Optional;
@@ -41,7 +41,7 @@ final class WorkloadSync {
   }
 
   /** Throws {@link Refusal} when there is no plan. */
-  void sync(InferenceTopology resource, Injector workload) {
+  void sync(InferenceTopology resource, SplitWorkload workload) {
     Workload live = workload.live();
     boolean preview = resource.getSpec().mode() == InferenceTopologySpec.Mode.Preview;
 
@@ -51,15 +51,10 @@ final class WorkloadSync {
         workload.rendered() || !answersFor(resource, workload)
             ? () -> {}
             : writer.beginHolding(resource);
-    Request request = caches.requestOf(resource);
-    Outcome outcome = Pipeline.run(request, workload, image);
-    Fleet fleet = fleet(request, outcome);
-    // Only with an edit: a newer build or a relabelled node is no reason to restart.
-    boolean edited = !outcome.injection().inputs().equals(workload.record().inputs());
-    if (fleet.outdated() > 0 && edited && !workload.rendered()) {
-      outcome = outcome.restartingPods(workload);
-      fleet = preview ? fleet : fleet(request, outcome);
-    }
+    Settings settings = caches.settingsOf(resource);
+    Outcome outcome =
+        WorkloadInjection.forOperator(settings, workload, new WrapperSource.Webhook());
+    PodSummary podSummary = podSummary(settings, outcome);
     held.run();
     StatusBuilder status = new StatusBuilder(resource);
     Injected injected =
@@ -68,22 +63,21 @@ final class WorkloadSync {
             : workload.rendered()
                 ? checkRendered(live, outcome)
                 : apply(resource, live, outcome, status);
-    int expectedPods = live.adapter().pods(live, outcome.injection().byTemplate().keySet());
-    writer.writeStatus(resource, status.planned(outcome, injected, fleet, expectedPods));
+    int expectedPods = live.adapter().pods(live, outcome.wanted().byTemplate().keySet());
+    writer.writeStatus(resource, status.planned(outcome, injected, podSummary, expectedPods));
   }
 
   /** False only for a preview of a workload that this resource has not injected. */
-  static boolean answersFor(InferenceTopology resource, Injector workload) {
+  static boolean answersFor(InferenceTopology resource, SplitWorkload workload) {
     return resource.getSpec().mode() == InferenceTopologySpec.Mode.Apply
         || workload.record().resource().equals(resource.getMetadata().getName());
   }
 
-  private Fleet fleet(Request request, Outcome outcome) {
+  private PodSummary podSummary(Settings settings, Outcome outcome) {
     Workload result = outcome.edit().result();
-    return Fleet.of(
-        request,
-        outcome.blueprint(),
-        result.stamp().orElse(null),
+    return PodSummary.of(
+        outcome.plan(),
+        result.revision().orElse(null),
         caches.podsOf(result.target()),
         caches::node);
   }

@@ -59,11 +59,22 @@ public final class Resources {
   }
 
   public static InferenceTopologySpec inferenceTopology(JsonNode object, Document from) {
-    return read(object, from, Schema.ofInferenceTopology(), InferenceTopologySpec.class);
+    InferenceTopologySpec spec =
+        read(object, from, Schema.ofInferenceTopology(), InferenceTopologySpec.class);
+    if ((spec.targetRef() == null) == (spec.selector() == null)) {
+      throw invalid(from.origin(), InferenceTopologySpec.ONE_TARGET_MESSAGE);
+    }
+    return spec;
   }
 
   public static NodeTopologySpec nodeTopology(JsonNode object, Document from) {
     return read(object, from, Schema.ofNodeTopology(), NodeTopologySpec.class);
+  }
+
+  /** Refuses a tree that is no valid spec, naming it {@code subject}. */
+  public static NodeTopologySpec nodeTopology(JsonNode spec, String subject) {
+    return Json.mapper()
+        .convertValue(Schema.ofNodeTopology().admit(spec, subject), NodeTopologySpec.class);
   }
 
   /** The spec as a tree, without what equals its default. */

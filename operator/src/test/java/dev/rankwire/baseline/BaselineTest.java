@@ -4,15 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rankwire.cli.ManifestSet;
+import dev.rankwire.inject.Settings;
+import dev.rankwire.inject.WrapperSource;
 import dev.rankwire.manifest.Document;
-import dev.rankwire.pipeline.Bundle;
-import dev.rankwire.pipeline.Outcome;
-import dev.rankwire.pipeline.Pipeline;
-import dev.rankwire.pipeline.Request;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.Shell;
-import dev.rankwire.workload.Injector;
-import dev.rankwire.workload.Workload;
+import dev.rankwire.target.Outcome;
+import dev.rankwire.target.SplitWorkload;
+import dev.rankwire.target.Workload;
+import dev.rankwire.target.WorkloadInjection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -68,7 +69,7 @@ class BaselineTest {
       /properties                    | verify: null                             | .verify: removed
       /properties/engine             | enum: [SGLang]                           | .engine: enum
       /properties/engine             | default: vLLM                            | .engine: default
-      /properties/engine             | default: null                            | .engine: default
+      /properties/mode               | default: null                            |
       /properties/gpusPerPod         | default: 8                               | .gpusPerPod: default
       /properties/verify             | type: string                             | .verify: type
       /properties/tensorParallelSize | maximum: 2                               | .tensorParallelSize: maximum
@@ -98,23 +99,21 @@ class BaselineTest {
     List<Document> documents = Document.readAll(stored.toString(), Files.readString(stored));
     int before = documents.size() - 2;
     JsonNode own = documents.get(before).tree();
-    Bundle bundle = new Bundle(documents.subList(0, before));
-    Request request = bundle.request(bundle.resources().get(0));
+    ManifestSet manifestSet = new ManifestSet(documents.subList(0, before));
+    Settings settings = manifestSet.settings(manifestSet.resources().get(0));
     ObjectNode live = (ObjectNode) documents.get(before + 1).tree();
     ObjectNode withoutManagers = live.deepCopy();
     assertThat(withoutManagers.withObject("/metadata").remove("managedFields")).isNotEmpty();
 
     for (ObjectNode json : List.of(live, withoutManagers)) {
-      Injector injector = new Injector(Workload.of(json).orElseThrow());
-      assertThat(injector.restored().json().path("spec"))
+      SplitWorkload split = new SplitWorkload(Workload.of(json).orElseThrow());
+      assertThat(split.restored().json().path("spec"))
           .isEqualTo(own.path("spec"))
           .isNotEqualTo(json.path("spec"));
-      assertThat(injector.restored().metadata().path("annotations"))
+      assertThat(split.restored().metadata().path("annotations"))
           .isEqualTo(own.at("/metadata/annotations"));
-      Outcome outcome = Pipeline.run(request, injector, "rankwire:later");
-      assertThat(outcome.injection().inputs())
-          .as("the digest of the inputs")
-          .isEqualTo(injector.record().inputs());
+      Outcome outcome = WorkloadInjection.forOperator(settings, split, new WrapperSource.Webhook());
+
       assertThat(outcome.edit().restartsPods()).isFalse();
     }
   }

@@ -11,6 +11,12 @@ import java.util.stream.Stream;
 
 /** Compares two versions of a CRD, for what would reject or reinterpret a stored object. */
 final class BreakingChanges {
+  /** Every stored resource has a targetRef, which was required, and no selector. */
+  private static final Set<String> RULES_THAT_STORED_OBJECTS_MEET =
+      Set.of(
+          "has(self.targetRef) != has(self.selector)",
+          "has(self.targetRef) == has(oldSelf.targetRef)");
+
   private final List<String> found = new ArrayList<>();
 
   private BreakingChanges() {}
@@ -78,7 +84,14 @@ final class BreakingChanges {
     return switch (keyword) {
       case "enum" -> is.isMissingNode() || (!was.isMissingNode() && includes(is, was));
       case "required" -> includes(was, is);
-      case "x-kubernetes-validations" -> was.findValues("rule").containsAll(is.findValues("rule"));
+      // A stored object holds the defaults that it was given, so a default may go.
+      case "default" -> is.isMissingNode() || is.equals(was);
+      case "x-kubernetes-validations" ->
+          is.findValues("rule").stream()
+              .allMatch(
+                  rule ->
+                      was.findValues("rule").contains(rule)
+                          || RULES_THAT_STORED_OBJECTS_MEET.contains(rule.asText()));
       case "pattern", "format" -> is.isMissingNode() || is.equals(was);
       case "maximum", "maxLength", "maxItems", "maxProperties" ->
           is.isMissingNode() || (was.isNumber() && is.asDouble() >= was.asDouble());

@@ -1,7 +1,7 @@
 package dev.rankwire.bench;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.rankwire.controller.cluster.Cluster;
+import dev.rankwire.kube.Cluster;
 import dev.rankwire.manifest.Json;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.internal.SSLUtils;

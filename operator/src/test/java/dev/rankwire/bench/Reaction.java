@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.bench.BareClient.Call;
-import dev.rankwire.controller.cluster.SlimWorkload;
+import dev.rankwire.inject.Names;
+import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorProcess;
-import dev.rankwire.workload.Names;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -41,7 +41,7 @@ final class Reaction {
             "apis/apps/v1/namespaces/" + namespace + "/" + kind,
             line -> {
               long now = System.nanoTime();
-              if ((kind.equals("replicasets") || line.contains(Names.STAMP))
+              if ((kind.equals("replicasets") || line.contains(Names.REVISION))
                   && known.add(
                       Json.parse(line).orElseThrow().at("/object/metadata/uid").asText())) {
                 seen.add(now);

@@ -7,20 +7,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.NodeTopology;
 import dev.rankwire.bench.BareClient.Call;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.SlimPod;
-import dev.rankwire.controller.cluster.SlimWorkload;
-import dev.rankwire.hardware.ReportCodec;
-import dev.rankwire.hardware.sysfs.Host;
-import dev.rankwire.hardware.sysfs.SysfsTree;
-import dev.rankwire.manifest.Json;
+import dev.rankwire.inject.Names;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorProcess;
-import dev.rankwire.support.Shell;
-import dev.rankwire.workload.Names;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
@@ -264,107 +256,5 @@ final class Throughput {
                   .toList();
             })
         .toList();
-  }
-
-  static void reports() throws Exception {
-    int pods = 2 * WORKLOADS;
-    List<String> reports = new ArrayList<>();
-    for (int pair = 0; pair < 4; pair++) {
-      Path host = Files.createTempDirectory(Shell.ROOT.resolve("operator/target"), "host");
-      reports.add(
-          ReportCodec.encode(
-              Host.read(SysfsTree.dgxH100(host).onlyGpus(2 * pair, 2 * pair + 1).root())));
-    }
-    try (Rig rig = new Rig("--no-controllers")) {
-      List<String> spaces = Stream.generate(rig::namespace).limit(Rig.REPEATS + 1).toList();
-      Timings ours = new Timings();
-      Timings bare = new Timings();
-      try (OperatorProcess operator = rig.launch(spaces).awaitStart()) {
-        int concurrency = 0;
-        for (String namespace : spaces) {
-          rig.create(SlimWorkload.StatefulSet.class, namespace, 1, i -> Rig.statefulSet(0, 2));
-          rig.create(
-              InferenceTopology.class,
-              namespace,
-              1,
-              i -> Rig.resource(0, "tensorParallelSize: 2, topology: {discover: {}}"));
-          rig.awaitWrites(namespace, "status", 1, operator);
-          JsonNode set = rig.get(SlimWorkload.StatefulSet.class, namespace, Rig.name(0));
-          createPods(rig, namespace, set, pods);
-          Thread.sleep(2000);
-          Rig.whilePaused(operator, () -> report(rig, namespace, pods, reports));
-          double millis = resumeUntil(rig, operator, namespace, "pods", pods);
-          rig.requireAllReady(namespace);
-
-          String answer =
-              "{\"metadata\":{\"annotations\":"
-                  + rig.get(SlimPod.class, namespace, Rig.name(0) + "-0")
-                      .at("/metadata/annotations")
-                  + "}}";
-          assertThat(answer).contains("accepted");
-          Baseline baseline =
-              () -> {
-                String other = rig.namespace();
-                createPods(rig, other, set, pods);
-                report(rig, other, pods, reports);
-                return IntStream.range(0, pods)
-                    .mapToObj(
-                        i ->
-                            List.of(
-                                Call.merge(
-                                    Cluster.path(SlimPod.class, other, Rig.name(0) + "-" + i),
-                                    answer)))
-                    .toList();
-              };
-          if (concurrency == 0) {
-            concurrency = bestConcurrency(rig, baseline);
-          } else {
-            ours.add(millis);
-            bare.add(time(rig, baseline, concurrency));
-          }
-        }
-      }
-      Timings.ratioRow(pods + " pods' reports answered, ms", ours, bare);
-    }
-  }
-
-  private static void createPods(Rig rig, String namespace, JsonNode set, int count)
-      throws Exception {
-    rig.create(
-        SlimPod.class,
-        namespace,
-        count,
-        i -> {
-          ObjectNode pod = set.at("/spec/template").deepCopy();
-          pod.withObject("/metadata")
-              .put("name", Rig.name(0) + "-" + i)
-              .putArray("ownerReferences")
-              .addObject()
-              .put("apiVersion", "apps/v1")
-              .put("kind", "StatefulSet")
-              .put("name", Rig.name(0))
-              .put("uid", set.at("/metadata/uid").asText())
-              .put("controller", true);
-          return pod;
-        });
-  }
-
-  private static void report(Rig rig, String namespace, int count, List<String> reports)
-      throws Exception {
-    String status =
-        "{\"status\":{\"initContainerStatuses\":[{\"name\":\""
-            + Names.PROBE
-            + "\",\"state\":{\"terminated\":{\"exitCode\":0,\"message\":REPORT}}}]}}";
-    rig.admin.sendAll(
-        IntStream.range(0, count)
-            .mapToObj(
-                i ->
-                    List.of(
-                        Call.merge(
-                            Cluster.path(SlimPod.class, namespace, Rig.name(0) + "-" + i)
-                                + "/status",
-                            status.replace("REPORT", Json.write(reports.get(i % reports.size()))))))
-            .toList(),
-        8);
   }
 }

@@ -14,7 +14,6 @@ import dev.rankwire.manifest.Document;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.Shell;
-import dev.rankwire.workload.Names;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -138,37 +137,6 @@ class PlanAndRenderTest {
     assertThat(plan.path("delivery").asText()).isEqualTo("Template");
     assertThat(plan.at("/env/RANKWIRE_NICS").asText()).isEqualTo("mlx5_0,mlx5_3");
     assertThat(plan.path("warnings").findValuesAsText("reason")).contains("PrivilegedGpuSubset");
-  }
-
-  @Test
-  void aPodWithSomeGpusGetsTheProbeLastWithTheEnginesResources() {
-    ObjectNode set = statefulSet("a", 1, 2);
-    set.withArray("/spec/template/spec/initContainers").addObject().put("name", "fetch");
-    JsonNode result = rendered(set, resource("a", 2));
-    JsonNode init = result.at("/spec/template/spec/initContainers");
-    assertThat(init.valueStream().map(Json::name))
-        .containsExactly("fetch", Names.PROBE, Names.WAIT);
-    assertThat(init.findValues("resources")).hasSize(2).containsOnly(engine(set).get("resources"));
-    assertThat(env(engine(result)))
-        .containsEntry("MOONCAKE_DEVICE", "$(RANKWIRE_POD_MOONCAKE_DEVICE)");
-  }
-
-  @Test
-  void aPodWhoseProbeCouldSeeOtherGpusIsRefused() {
-    ObjectNode greedyInit = statefulSet("a", 1, 2);
-    greedyInit
-        .withArray("/spec/template/spec/initContainers")
-        .add(Fixtures.yaml("{name: burn-in, resources: {limits: {nvidia.com/gpu: 4}}}"));
-    assertThat(refusal(stream(greedyInit, resource("a", 2)))).contains("UnsupportedPod", "burn-in");
-
-    ObjectNode gpuFirst = statefulSet("a", 1, 2);
-    gpuFirst
-        .withArray("/spec/template/spec/containers")
-        .insert(0, Fixtures.yaml("{name: draft, resources: {limits: {nvidia.com/gpu: 1}}}"));
-    assertThat(
-            refusal(
-                stream(gpuFirst, resource("a", 2, "targetRef: {name: a, containers: [engine]}"))))
-        .contains("UnsupportedPod", "draft");
   }
 
   @Test

@@ -2,16 +2,12 @@ package dev.rankwire.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.rankwire.probe.Answer;
-import dev.rankwire.probe.Probe;
-import dev.rankwire.probe.Wait;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 
 /** An AOT cache records one process, so hack/image has this one run each command in turn. */
 final class Training {
@@ -19,10 +15,7 @@ final class Training {
 
   /** Takes an example's path, in the folder of a cluster. Ends as the operator, until a signal. */
   public static void main(String[] args) throws IOException {
-    require(Probe.run(List.of("--report", "report", "--digest", "digest")));
-    String digest = Files.readString(Path.of("digest"));
-    Files.writeString(Path.of("answer"), new Answer.Accepted(digest, digest).encode());
-    require(Wait.run(List.of("--digest", "digest", "--answer", "answer")));
+
     execute("plan", "-f", args[0]);
 
     int port;

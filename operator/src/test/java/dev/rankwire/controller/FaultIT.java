@@ -8,11 +8,13 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Reason;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.TargetKind;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.SlimWorkload;
+import dev.rankwire.cli.ManifestSet;
+import dev.rankwire.inject.Names;
+import dev.rankwire.inject.WrapperSource;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Document;
 import dev.rankwire.manifest.Json;
-import dev.rankwire.pipeline.Bundle;
 import dev.rankwire.support.Eventually;
 import dev.rankwire.support.FaultyProxy;
 import dev.rankwire.support.OperatorProcess;
@@ -20,7 +22,6 @@ import dev.rankwire.support.Requests;
 import dev.rankwire.support.Shell;
 import dev.rankwire.support.Space;
 import dev.rankwire.support.TestCluster;
-import dev.rankwire.workload.Names;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -274,8 +275,8 @@ class FaultIT {
         }
       } else if (hasWorkload) {
         List<Document> files = Document.readAll("files", stream(resource, workload));
-        Bundle bundle = new Bundle(files);
-        bundle.run(bundle.resources().get(0), "rankwire:test");
+        ManifestSet manifestSet = new ManifestSet(files);
+        manifestSet.run(manifestSet.resources().get(0), new WrapperSource.Webhook());
         JsonNode rendered = comparable(asStored(files.get(1).tree()));
         await(
             () -> {
@@ -324,7 +325,7 @@ class FaultIT {
    */
   private static JsonNode comparable(JsonNode workload) {
     ObjectNode contents = contents(workload);
-    contents.withObject("/spec/template/metadata/labels").remove(Names.STAMP);
+    contents.withObject("/spec/template/metadata/labels").remove(Names.REVISION);
     contents.remove(Names.RECORD);
     List<ObjectNode> env = new ArrayList<>(Json.objects(engine(contents), "env"));
     env.sort(Comparator.comparing(Json::name));

@@ -13,7 +13,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Reason;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.TargetKind;
-import dev.rankwire.controller.cluster.SlimWorkload;
+import dev.rankwire.inject.Names;
+import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Document;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Eventually;
@@ -21,9 +22,8 @@ import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorTestBase;
 import dev.rankwire.support.Shell;
 import dev.rankwire.support.Space;
-import dev.rankwire.workload.Injector;
-import dev.rankwire.workload.Names;
-import dev.rankwire.workload.Workload;
+import dev.rankwire.target.SplitWorkload;
+import dev.rankwire.target.Workload;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -224,7 +224,7 @@ class InjectionIT extends OperatorTestBase {
       List<Workload> workloads =
           rendered.stream()
               .flatMap(document -> Workload.of((ObjectNode) document.tree()).stream())
-              .filter(workload -> workload.stamp().isPresent())
+              .filter(workload -> workload.revision().isPresent())
               .toList();
       if (workloads.stream().anyMatch(workload -> workload.kind() == TargetKind.LeaderWorkerSet)) {
         continue; // Its CRD is not installed here.
@@ -232,7 +232,7 @@ class InjectionIT extends OperatorTestBase {
       Space own = new Space(space.cluster);
       boolean needsRender =
           workloads.stream()
-              .anyMatch(workload -> !new Injector(workload).record().files().isEmpty());
+              .anyMatch(workload -> !new SplitWorkload(workload).record().files().isEmpty());
       own.kubectl(
               needsRender
                   ? rendered.stream().map(Document::text).collect(joining("---\n"))

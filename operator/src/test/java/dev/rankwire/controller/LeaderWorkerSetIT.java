@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Reason;
-import dev.rankwire.controller.cluster.SlimWorkload;
+import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Document;
 import dev.rankwire.support.Eventually;
 import dev.rankwire.support.OperatorProcess;

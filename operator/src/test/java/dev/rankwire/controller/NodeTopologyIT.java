@@ -10,7 +10,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Reason;
 import dev.rankwire.api.NodeTopology;
-import dev.rankwire.controller.cluster.Cluster;
+import dev.rankwire.kube.Cluster;
 import dev.rankwire.support.Eventually;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorTestBase;

@@ -8,11 +8,11 @@ import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.api.NodeTopologySpec;
 import dev.rankwire.hardware.dump.Samples;
-import dev.rankwire.pipeline.Hardware;
-import dev.rankwire.pipeline.Site;
 import dev.rankwire.plan.GpuPlan;
 import dev.rankwire.plan.NodePlan;
 import dev.rankwire.plan.Planner;
+import dev.rankwire.topology.NodeType;
+import dev.rankwire.topology.NodeTypes;
 import java.io.File;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -37,7 +37,7 @@ class PresetsTest {
       """)
   void plansAsPublished(String name, String pairing, Distance distance) throws IOException {
     NodeTopologySpec spec = new YAMLMapper().readValue("preset: " + name, NodeTopologySpec.class);
-    Site site = Hardware.ofNodeTopology(name, spec);
+    NodeType site = NodeTypes.ofNodeTopology(name, spec);
     NodePlan plan = Planner.plan(site.machine(), site.filter());
     assertThat(Samples.pairing(plan).replace("mlx5_", "")).isEqualTo(pairing);
     assertThat(plan.gpus()).extracting(GpuPlan::distance).containsOnly(distance);

@@ -2,9 +2,9 @@ package dev.rankwire.support;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rankwire.controller.cluster.Cluster;
+import dev.rankwire.kube.Cluster;
 import dev.rankwire.manifest.Json;
-import dev.rankwire.workload.PodState;
+import dev.rankwire.target.PodState;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
 import java.util.ArrayList;

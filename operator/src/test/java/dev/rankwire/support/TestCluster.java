@@ -1,8 +1,8 @@
 package dev.rankwire.support;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.rankwire.controller.cluster.Cluster;
-import dev.rankwire.controller.cluster.Connection;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.Connection;
 import dev.rankwire.manifest.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;

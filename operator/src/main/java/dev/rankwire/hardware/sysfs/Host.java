@@ -58,7 +58,7 @@ public final class Host {
       }
       if (!safeName.matcher(device.name()).matches()) {
         throw new Refusal(
-            Reason.InvalidReport,
+            Reason.UnusableNic,
             "the RDMA device '" + device.name() + "' needs a name that matches " + Nic.NAME_SYNTAX);
       }
       Optional<PciPlace> place = PciPlace.of(device.function());

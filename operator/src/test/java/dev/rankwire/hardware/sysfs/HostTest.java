@@ -15,7 +15,6 @@ import dev.rankwire.hardware.HostReport;
 import dev.rankwire.hardware.LinkLayer;
 import dev.rankwire.hardware.Nic;
 import dev.rankwire.hardware.PciAddress;
-import dev.rankwire.hardware.ReportCodec;
 import dev.rankwire.hardware.Vendor;
 import dev.rankwire.plan.Machines;
 import dev.rankwire.plan.NicFilter;
@@ -33,10 +32,7 @@ class HostTest {
 
   @TempDir Path root;
 
-  /** Goes the whole way that a pod's facts go. */
-  private static NodePlan plan(HostReport host) {
-    HostReport report = ReportCodec.decode(ReportCodec.encode(host));
-    assertThat(report).isEqualTo(host);
+  private static NodePlan plan(HostReport report) {
     NicFilter filter = new NicFilter(List.of(), List.of(), report.inaccessible());
     return Planner.plan(report.machine(), filter, report.nicOwners());
   }
@@ -100,13 +96,12 @@ class HostTest {
   }
 
   @Test
-  void p5GivesFourEfaDevicesAGpuInASmallReport() {
+  void p5GivesFourEfaDevicesAGpu() {
     SysfsTree.awsP5(root);
     HostReport host = Host.read(root);
     assertThat(ownNics(host).get(2)).isEqualTo("rdmap113s0+rdmap114s0+rdmap115s0+rdmap116s0");
     assertThat(host.machine().nics()).hasSize(32).allMatch(n -> n.linkLayer() == LinkLayer.EFA);
     assertThat(distance(host, 2, "rdmap113s0")).isEqualTo(Distance.PIX);
-    assertThat(ReportCodec.encode(host).length()).isLessThan(1024);
   }
 
   @Test
@@ -220,7 +215,6 @@ class HostTest {
     HostReport host = Host.read(root);
     assertThat(ownNics(host)).containsExactly("vf0_7", "vf1_20");
     assertThat(host.machine().nics()).hasSize(16);
-    assertThat(ReportCodec.encode(host).length()).isLessThan(1024);
   }
 
   @Test

@@ -1,0 +1,7 @@
+package dev.rankwire.api;
+
+/** The inference server. */
+public enum EngineName {
+  SGLang,
+  vLLM
+}

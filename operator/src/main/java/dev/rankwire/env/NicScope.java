@@ -1,8 +1,0 @@
-package dev.rankwire.env;
-
-/** How many NICs a rank may use for Mooncake: its GPU's, its NUMA node's or the pod's. */
-public enum NicScope {
-  GPU,
-  NUMA,
-  Pod
-}

@@ -1,0 +1,165 @@
+package dev.rankwire.kube;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rankwire.api.TargetKind;
+import dev.rankwire.hardware.GpuTraits;
+import dev.rankwire.hardware.Vendor;
+import dev.rankwire.inject.Names;
+import dev.rankwire.inject.PodTemplate;
+import dev.rankwire.manifest.Json;
+import dev.rankwire.target.Pause;
+import dev.rankwire.target.StatefulSets;
+import dev.rankwire.target.Target;
+import dev.rankwire.target.Workload;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Version;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cached workload, kept as compressed JSON. One without GPUs or our annotation is unlikely ever
+ * to be a target, so only its identity is kept and it is fetched if it becomes one.
+ */
+@SuppressWarnings("serial")
+public abstract sealed class SlimWorkload extends Slim implements Namespaced {
+  private final TargetKind kind;
+  private final byte @Nullable [] content;
+  private final boolean rolling;
+
+  private SlimWorkload(TargetKind kind, ObjectNode json) {
+    super(json);
+    this.kind = kind;
+    Workload workload = new Workload(kind, json);
+    JsonNode status = json.path("status");
+    rolling =
+        StatefulSets.parallel(workload)
+            && (Pause.isMarked(workload)
+                || status.path("updatedReplicas").asInt() < status.path("replicas").asInt());
+    content =
+        workload.annotation(Names.RECORD).isPresent() || asksForGpus(workload)
+            ? Packed.of(withoutStatus(json))
+            : null;
+  }
+
+  public static SlimWorkload of(TargetKind kind, ObjectNode json) {
+    return switch (kind) {
+      case StatefulSet -> new StatefulSet(json);
+      case LeaderWorkerSet -> new LeaderWorkerSet(json);
+      case Deployment -> new Deployment(json);
+    };
+  }
+
+  public static Class<? extends SlimWorkload> classOf(TargetKind kind) {
+    return switch (kind) {
+      case StatefulSet -> StatefulSet.class;
+      case LeaderWorkerSet -> LeaderWorkerSet.class;
+      case Deployment -> Deployment.class;
+    };
+  }
+
+  private static boolean asksForGpus(Workload workload) {
+    for (PodTemplate template : workload.templates()) {
+      for (JsonNode container : template.json().path("spec").path("containers")) {
+        for (Vendor vendor : Vendor.values()) {
+          if (container
+              .path("resources")
+              .path("limits")
+              .has(GpuTraits.of(vendor, null).resourceName())) {
+            return true;
+          }
+        }
+      }
+    }
+    return false;
+  }
+
+  /** Leaves out all that changes when only the status does. */
+  private static ObjectNode withoutStatus(ObjectNode json) {
+    ObjectNode content = Json.object();
+    ObjectNode metadata = content.putObject("metadata");
+    for (String field :
+        List.of(
+            "name",
+            "namespace",
+            "uid",
+            "deletionTimestamp",
+            "labels",
+            "annotations",
+            "ownerReferences")) {
+      Optional.ofNullable(json.path("metadata").get(field))
+          .ifPresent(value -> metadata.set(field, value));
+    }
+    for (JsonNode entry : json.path("metadata").path("managedFields")) {
+      if (!entry.has("subresource")) {
+        metadata
+            .withArrayProperty("managedFields")
+            .addObject()
+            .<ObjectNode>set("manager", entry.get("manager"))
+            .<ObjectNode>set("operation", entry.get("operation"))
+            .set("fieldsV1", entry.get("fieldsV1"));
+      }
+    }
+    return content.set("spec", json.get("spec"));
+  }
+
+  public Target target() {
+    ObjectMeta metadata = getMetadata();
+    return new Target(metadata.getNamespace(), kind, metadata.getName());
+  }
+
+  /** Empty when only its identity was kept. */
+  public Optional<Workload> workload() {
+    return Optional.ofNullable(content)
+        .map(Packed::open)
+        .map(
+            json -> {
+              json.withObjectProperty("metadata").put("resourceVersion", resourceVersion());
+              return new Workload(kind, json);
+            });
+  }
+
+  /** Whether it is a Parallel StatefulSet with pods on an old revision. */
+  public boolean rolling() {
+    return rolling;
+  }
+
+  public boolean sameContent(SlimWorkload other) {
+    return content != null && Arrays.equals(content, other.content);
+  }
+
+  /** A cached StatefulSet. */
+  @Group("apps")
+  @Version("v1")
+  public static final class StatefulSet extends SlimWorkload {
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    public StatefulSet(ObjectNode json) {
+      super(TargetKind.StatefulSet, json);
+    }
+  }
+
+  /** A cached LeaderWorkerSet. */
+  @Group("leaderworkerset.x-k8s.io")
+  @Version("v1")
+  public static final class LeaderWorkerSet extends SlimWorkload {
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    public LeaderWorkerSet(ObjectNode json) {
+      super(TargetKind.LeaderWorkerSet, json);
+    }
+  }
+
+  /** A cached Deployment. */
+  @Group("apps")
+  @Version("v1")
+  public static final class Deployment extends SlimWorkload {
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    public Deployment(ObjectNode json) {
+      super(TargetKind.Deployment, json);
+    }
+  }
+}

@@ -1,0 +1,142 @@
+package dev.rankwire.target;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rankwire.inject.Additions;
+import dev.rankwire.inject.Names;
+import dev.rankwire.inject.PodTemplate;
+import dev.rankwire.manifest.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Tells Rankwire's entries in a workload from the user's. */
+final class Ownership {
+  private final InjectionRecord record;
+  private final List<JsonNode> rankwireFields = new ArrayList<>();
+  private final List<JsonNode> othersFields = new ArrayList<>();
+  private final JsonNode lastApplied;
+  private final boolean rendered;
+
+  Ownership(Workload workload, InjectionRecord record) {
+    this.record = record;
+    // Once the owners have been cleared, the next apply books all that it finds under this name.
+    List<JsonNode> managers =
+        workload
+            .metadata()
+            .path("managedFields")
+            .valueStream()
+            .filter(entry -> !entry.path("manager").asText().equals("before-first-apply"))
+            .toList();
+    for (JsonNode entry : managers) {
+      (entry.path("manager").asText().equals(Names.FIELD_MANAGER) ? rankwireFields : othersFields)
+          .add(entry.path("fieldsV1"));
+    }
+    lastApplied =
+        workload
+            .annotation(Names.LAST_APPLIED)
+            .flatMap(Json::parse)
+            .orElse(MissingNode.getInstance());
+    rendered =
+        lastApplied.at("/metadata/annotations").has(Names.RECORD)
+            || managers.stream().anyMatch(Ownership::appliedRecord);
+  }
+
+  /**
+   * On a Deployment, {@code kubectl rollout undo} also writes the annotations of the old revision.
+   */
+  private static boolean appliedRecord(JsonNode entry) {
+    String manager = entry.path("manager").asText();
+    boolean undo = manager.equals("kubectl") && entry.path("operation").asText().equals("Update");
+    return !undo
+        && !manager.equals(Names.FIELD_MANAGER)
+        && entry.at("/fieldsV1/f:metadata/f:annotations").has("f:" + Names.RECORD);
+  }
+
+  /** Whether our entries came with the user's own manifest, as the output of {@code render}. */
+  boolean rendered() {
+    return rendered;
+  }
+
+  Additions additionsIn(PodTemplate template) {
+    return Additions.in(
+        template,
+        (container, env) ->
+            env.stream().filter(variable -> isInjected(template, container, variable)).toList());
+  }
+
+  private boolean isInjected(PodTemplate template, String container, ObjectNode variable) {
+    String name = Json.name(variable);
+    String recorded =
+        record
+            .env()
+            .getOrDefault(InjectionRecord.containerKey(template.name(), container), Map.of())
+            .get(name);
+    boolean asRecorded = recorded != null && recorded.equals(InjectionRecord.digestOf(variable));
+    if (rendered) {
+      return asRecorded;
+    }
+    // A client-side apply of the same value shows the user's claim nowhere else.
+    if (wasApplied(template, container, name)) {
+      return false;
+    }
+    Function<JsonNode, JsonNode> entryIn = fields -> envEntry(fields, template, container, name);
+    List<JsonNode> claims =
+        othersFields.stream().filter(fields -> hasValue(entryIn.apply(fields))).toList();
+    if (claims.isEmpty()) {
+      // When a server-side apply lets go of a value that it took from us, our bare name is left.
+      boolean othersListIt = othersFields.stream().map(entryIn).anyMatch(JsonNode::isObject);
+      return asRecorded
+          || rankwireFields.stream()
+              .map(entryIn)
+              .anyMatch(entry -> hasValue(entry) || (entry.isObject() && !othersListIt));
+    }
+    return (recorded != null || name.startsWith("RANKWIRE_"))
+        && claims.stream().allMatch(fields -> rolledBack(fields, template));
+  }
+
+  /**
+   * {@code kubectl rollout undo} writes our old values together with our old stamp; that is no
+   * claim.
+   */
+  private static boolean rolledBack(JsonNode fields, PodTemplate template) {
+    return descend(fields, "f:", template).at("/f:metadata/f:labels").has("f:" + Names.REVISION);
+  }
+
+  private boolean wasApplied(PodTemplate template, String container, String variable) {
+    return descend(lastApplied, "", template)
+        .at("/spec/containers")
+        .valueStream()
+        .filter(applied -> Json.name(applied).equals(container))
+        .flatMap(applied -> applied.path("env").valueStream())
+        .anyMatch(applied -> Json.name(applied).equals(variable));
+  }
+
+  private static JsonNode envEntry(
+      JsonNode fields, PodTemplate template, String container, String variable) {
+    return descend(fields, "f:", template)
+        .path("f:spec")
+        .path("f:containers")
+        .path(listKey(container))
+        .path("f:env")
+        .path(listKey(variable));
+  }
+
+  private static boolean hasValue(JsonNode entry) {
+    return entry.has("f:value") || entry.has("f:valueFrom");
+  }
+
+  private static JsonNode descend(JsonNode top, String prefix, PodTemplate template) {
+    JsonNode node = top;
+    for (String field : template.path()) {
+      node = node.path(prefix + field);
+    }
+    return node;
+  }
+
+  private static String listKey(String name) {
+    return "k:{\"name\":\"" + name + "\"}";
+  }
+}

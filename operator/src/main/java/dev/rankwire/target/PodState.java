@@ -1,0 +1,66 @@
+package dev.rankwire.target;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rankwire.api.TargetKind;
+import dev.rankwire.manifest.Json;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The little that Rankwire keeps of a pod.
+ *
+ * @param owner the workload that it belongs to
+ * @param revision that of the injection in its template
+ * @param controllerRevision the StatefulSet revision that it was made from
+ * @param node empty until it is scheduled
+ * @param live neither terminating nor finished
+ */
+public record PodState(
+    String name,
+    @Nullable Target owner,
+    @Nullable Revision revision,
+    String controllerRevision,
+    int workerIndex,
+    String node,
+    boolean live,
+    boolean ready) {
+  public static PodState of(ObjectNode pod) {
+    JsonNode metadata = pod.path("metadata");
+    JsonNode status = pod.path("status");
+    String phase = status.path("phase").asText();
+    boolean live =
+        !metadata.hasNonNull("deletionTimestamp")
+            && !phase.equals("Failed")
+            && !phase.equals("Succeeded");
+    return new PodState(
+        Json.name(metadata),
+        ownerOf(metadata),
+        Revision.of(metadata).orElse(null),
+        metadata.path("labels").path("controller-revision-hash").asText(),
+        metadata.path("labels").path(LeaderWorkerSets.LABEL_PREFIX + "worker-index").asInt(),
+        pod.path("spec").path("nodeName").asText(),
+        live,
+        live
+            && status
+                .path("conditions")
+                .valueStream()
+                .anyMatch(
+                    condition ->
+                        condition.path("type").asText().equals("Ready")
+                            && condition.path("status").asText().equals("True")));
+  }
+
+  /** A LeaderWorkerSet's pods also belong to a StatefulSet, so it is asked first. */
+  private static @Nullable Target ownerOf(JsonNode metadata) {
+    for (TargetKind kind :
+        List.of(TargetKind.LeaderWorkerSet, TargetKind.StatefulSet, TargetKind.Deployment)) {
+      Optional<String> owner = Adapter.of(kind).ownerOf(metadata);
+      if (owner.isPresent()) {
+        return new Target(metadata.path("namespace").asText(), kind, owner.get());
+      }
+    }
+    return null;
+  }
+}

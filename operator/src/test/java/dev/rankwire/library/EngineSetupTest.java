@@ -1,0 +1,288 @@
+package dev.rankwire.library;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.rankwire.hardware.LinkLayer;
+import dev.rankwire.hardware.Vendor;
+import dev.rankwire.plan.Engine;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class EngineSetupTest {
+  private static final String NIXL = "--kv-transfer-config '{\"kv_connector\":\"NixlConnector\"}'";
+
+  @Test
+  void aPlainLaunchGetsTheDefaultLibraries() {
+    Pod pod = Pod.sglang(2, "");
+    assertThat(pod.injected().entrySet())
+        .map(Object::toString)
+        .contains(
+            "RANKWIRE_NICS=ib0,ib1",
+            "CUDA_DEVICE_ORDER=PCI_BUS_ID",
+            "MOONCAKE_DEVICE={'0':'ib0','1':'ib1'}",
+            "UCC_CLS=basic",
+            "UCC_TLS=cuda,nccl,ucp,self",
+            "NCCL_IB_HCA==ib0:1,ib1:1",
+            "UCX_NET_DEVICES=ib0:1,ib1:1")
+        .hasSize(9);
+    assertThat(pod.setup().libraries(null))
+        .hasToString("{Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active}");
+    assertThat(pod.verdict()).isEqualTo("fine");
+  }
+
+  @Test
+  void eachLibraryGetsTheFabricInItsOwnSpelling() {
+    Pod pod = Pod.sglang(2, "--moe-a2a-backend deepep").env("CUDA_VISIBLE_DEVICES", "5,4");
+    pod.libraries = EnumSet.allOf(Library.class);
+    pod.gidIndex = 3;
+    pod.trafficClass = 106;
+    pod.tcpInterface = "eth0";
+    pod.port = 2;
+    assertThat(pod.injected().entrySet())
+        .map(Object::toString)
+        .contains(
+            "MC_IB_PORT=2",
+            "MC_GID_INDEX=3",
+            "MC_IB_TC=106",
+            "UCX_NET_DEVICES=ib5:2,ib4:2,eth0",
+            "UCX_IB_GID_INDEX=3",
+            "UCX_IB_TRAFFIC_CLASS=106",
+            "NCCL_IB_GID_INDEX=3",
+            "NCCL_IB_TC=106",
+            "NCCL_SOCKET_IFNAME==eth0",
+            "NVSHMEM_HCA_LIST=ib5:2,ib4:2",
+            "NVSHMEM_IB_GID_INDEX=3",
+            "NVSHMEM_IB_TRAFFIC_CLASS=106",
+            "EP_NIC_NAME=ib5",
+            "DEEP_EP_DEVICE_TO_HCA_MAPPING=4:ib4:2,5:ib5:2",
+            "MORI_RDMA_DEVICES=ib5,ib4",
+            "MORI_IB_GID_INDEX=3",
+            "MORI_RDMA_TC=106",
+            "MORI_SOCKET_IFNAME=eth0",
+            "RANKWIRE_WARP_SIZE=32",
+            "RANKWIRE_ITEMS_PER_WARP=128");
+    assertThat(pod.state(Library.DeepEP)).isEqualTo(LibraryState.Active);
+    assertThat(pod.state(Library.MoRI)).isEqualTo(LibraryState.Unused);
+  }
+
+  @Test
+  void amdHasItsOwnTransportsAndDeviceLists() {
+    Pod pod =
+        Pod.sglang(2, "").env("ROCR_VISIBLE_DEVICES", "4,5,6,7").env("HIP_VISIBLE_DEVICES", "3,1");
+    pod.vendor = Vendor.AMD;
+    pod.libraries.add(Library.FBGEMM);
+    assertThat(pod.injected())
+        .containsEntry("RANKWIRE_NICS", "ib7,ib5")
+        .containsEntry("UCC_TLS", "rccl,ucp,self")
+        .containsEntry("RANKWIRE_WARP_SIZE", "64")
+        .containsEntry("RANKWIRE_ITEMS_PER_WARP", "256")
+        .doesNotContainKey("CUDA_DEVICE_ORDER");
+    assertThat(pod.with(p -> p.transports = List.of("nccl")).verdict())
+        .isEqualTo("refused InvalidSpec");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "NCCL_IB_HCA, NCCL, NCCL_",
+    "UCX_NET_DEVICES, UCX, UCX_",
+    "VLLM_GPU_NIC_PCIE_MAPPING, UCX, UCX_",
+    "TORCH_UCC_NET_DEVICES, UCC, UCC_",
+    "MC_CUSTOM_TOPO_JSON, Mooncake, MC_",
+    "NVSHMEM_HCA_PE_MAPPING, NVSHMEM, NVSHMEM_",
+    "MORI_RDMA_DEVICES, MoRI, MORI_",
+  })
+  void aUsersSelectorSilencesItsLibrary(String selector, Library library, String prefix) {
+    for (Pod pod :
+        List.of(
+            Pod.vllm(8, "").env(selector, null),
+            new Pod(Engine.vLLM, 1, "export " + selector + "=x; vllm serve m"))) {
+      pod.libraries = EnumSet.allOf(Library.class);
+      pod.gidIndex = 3;
+      assertThat(pod.state(library)).isEqualTo(LibraryState.Overridden);
+      assertThat(pod.injected().keySet()).isNotEmpty().noneMatch(name -> name.startsWith(prefix));
+      assertThat(pod.verdict()).isEqualTo("fine");
+    }
+  }
+
+  @Test
+  void anyOtherVariableOfTheUsersIsOnlySkipped() {
+    assertThat(Pod.vllm(8, "").env("UCC_TLS", "ucp").injected())
+        .containsKey("UCC_CLS")
+        .doesNotContainKey("UCC_TLS");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "tcp,cuda_copy | false",
+        "^ib | false",
+        "$(HIDDEN) | false",
+        "rc_x,cuda | true",
+        "^cuda_ipc | true",
+        "all | true"
+      })
+  void ucxKeepsTcpWhenItHasNoRdmaTransport(String transports, boolean named) {
+    Pod pod = Pod.vllm(8, NIXL).env("UCX_TLS", transports);
+    assertThat(pod.injected().containsKey("UCX_NET_DEVICES")).isEqualTo(named);
+    assertThat(pod.state(Library.UCX)).isEqualTo(named ? LibraryState.Active : LibraryState.Unused);
+  }
+
+  @Test
+  void ucxKeepsTcpWithoutRdmaAccess() {
+    Pod pod = Pod.vllm(8, NIXL).with(p -> p.rdmaAccess = false);
+    assertThat(pod.injected()).doesNotContainKey("UCX_NET_DEVICES");
+    assertThat(pod.verdict()).isEqualTo("NoRdmaAccess");
+  }
+
+  @Test
+  void efaGetsNoVerbsLists() {
+    Pod pod = Pod.sglang(8, "").with(p -> p.linkLayer = LinkLayer.EFA);
+    assertThat(pod.injected())
+        .containsKey("MOONCAKE_DEVICE")
+        .doesNotContainKeys("UCX_NET_DEVICES", "NCCL_IB_HCA");
+    assertThat(pod.state(Library.NCCL)).isEqualTo(LibraryState.Unused);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "8, 1, false, --tp 4, refused ParallelismMismatch",
+    "8, 1, false, --pp-size 2, refused ParallelismMismatch",
+    "8, 1, false, --nnodes 2, refused ParallelismMismatch",
+    "16, 1, false, --nnodes 4, refused ParallelismMismatch",
+    "4, 2, false, --dp 2 --enable-dp-attention, refused ParallelismMismatch",
+    "8, 2, true, --dp 2, refused ParallelismMismatch",
+    "8, 2, true, --dp 2 --enable-dp-attention --attn-cp-size 2, refused ParallelismMismatch",
+    "8, 1, false, --enable-dp-attention, fine",
+    "8, 2, true, --dp 2 --enable-dp-attention --enable-prefill-cp, refused ParallelismMismatch",
+    "4, 2, false, --dp 2 --enable-nsa-prefill-context-parallel, refused ParallelismMismatch",
+    "8, 1, false, --enable-prefill-cp, fine",
+    "8, 1, false, --dwdp-size 8, refused ParallelismMismatch",
+    "8, 8, true, --dwdp-size 8, fine",
+    "16, 1, false, --nnodes 2, fine",
+    "16, 1, false, --nnodes $(LWS_GROUP_SIZE), fine",
+    "8, 1, false, --nnodes 2 --gpu-id-step 2, fine",
+    "8, 1, false, --nnodes 2 --base-gpu-id $BASE, Unverified",
+    "8, 1, false, --tp $N, Unverified",
+    "4, 2, false, --port 1, Unverified",
+  })
+  void comparesSizes(int tp, int dp, boolean attention, String flags, String verdict) {
+    assertThat(Pod.sglang(tp, flags).data(dp, attention).verdict()).isEqualTo(verdict);
+  }
+
+  @Test
+  void namesTheEngineThatTheCommandStarts() {
+    assertThatThrownBy(new Pod(Engine.SGLang, 8, "vllm serve m")::setup)
+        .hasMessageContaining("Write engine: vLLM");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "python3 /src/sglang/launch_server.py --tp 4, refused ParallelismMismatch",
+    "python3 -m dynamo.sglang.worker --tp 4, refused ParallelismMismatch",
+    "python3 my_launch_server.py --tp 4, Unverified",
+    "sudo sglang serve --tp 8, Unverified",
+    "env -i bash -c \"sglang serve --tp 8\", Unverified",
+    "sudo -E sglang serve --tp 8, fine",
+    "sudo sysctl -w a=1; sglang serve --tp 8, fine"
+  })
+  void readsTheLaunchBehindAPathOrAWrapper(String script, String verdict) {
+    assertThat(new Pod(Engine.SGLang, 8, script).verdict()).isEqualTo(verdict);
+  }
+
+  @Test
+  void vllmsLocalReplicasDecideThePods() {
+    assertThat(Pod.vllm(8, "-dp 2 -dpl 1 --nnodes 1").data(2, false).plan().layout().pods())
+        .isEqualTo(2);
+    assertThat(
+            Pod.vllm(1, "-dp 8 --data-parallel-size-local 4").data(8, false).plan().layout().pods())
+        .isEqualTo(2);
+    assertThat(
+            Pod.vllm(16, "-dp 2 --data-parallel-rank 1 --nnodes 2")
+                .data(2, false)
+                .plan()
+                .layout()
+                .pods())
+        .isEqualTo(4);
+  }
+
+  @Test
+  void neverGuessesWhichGpuARankHas() {
+    String all = "ib0,ib1,ib2,ib3,ib4,ib5,ib6,ib7";
+    for (Pod pod :
+        List.of(
+            Pod.sglang(1, "--base-gpu-id $BASE"),
+            Pod.sglang(1, "").env("CUDA_VISIBLE_DEVICES", null),
+            Pod.sglang(1, "").env("CUDA_VISIBLE_DEVICES", "GPU-8932f937"),
+            new Pod(Engine.SGLang, 1, "sglang serve & sglang serve --base-gpu-id 1"),
+            new Pod(Engine.SGLang, 1, "python3 launch.py --base-gpu-id 1"),
+            new Pod(
+                Engine.SGLang,
+                1,
+                "for i in 0 1; do CUDA_VISIBLE_DEVICES=$i sglang serve & done"))) {
+      assertThat(pod.injected())
+          .containsEntry("MOONCAKE_DEVICE", "{'0':'" + all + "'}")
+          .containsEntry("RANKWIRE_NICS", all);
+      assertThat(pod.verdict()).isEqualTo("Unverified");
+    }
+    assertThat(Pod.vllm(2, "--distributed-executor-backend ray").injected())
+        .containsEntry("RANKWIRE_NICS", all);
+  }
+
+  @Test
+  void saysWhatItCannotSee() {
+    assertThat(Pod.sglang(8, "").with(p -> p.envFrom = true).verdict()).isEqualTo("Unverified");
+    assertThat(Pod.sglang(8, "").env("BASH_ENV", "/nccl.sh").verdict()).isEqualTo("Unverified");
+    assertThat(Pod.sglang(8, "").env("CUDA_DEVICE_ORDER", "FASTEST_FIRST").verdict())
+        .isEqualTo("Unverified");
+  }
+
+  @Test
+  void configuresUcc() {
+    Pod pod = Pod.vllm(2, "");
+    pod.vllmAllReduce = true;
+    pod.sharp = true;
+    pod.transports = List.of("ucp", "mlx5");
+    pod.tune = Map.of("ucp", "allreduce:inf");
+    assertThat(pod.injected().entrySet())
+        .map(Object::toString)
+        .contains(
+            "VLLM_USE_UCC=1",
+            "UCC_TLS=ucp,mlx5,sharp",
+            "UCC_TL_UCP_TUNE=allreduce:inf",
+            "UCC_TL_SHARP_DEVICES=ib0:1,ib1:1",
+            "UCC_TL_MLX5_NET_DEVICES=ib0:1,ib1:1");
+    assertThat(pod.state(Library.UCC)).isEqualTo(LibraryState.Active);
+    assertThat(pod.with(p -> p.linkLayer = LinkLayer.Ethernet).verdict())
+        .isEqualTo("refused InvalidSpec");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "ucp | allreduce:0-4k:cuda:inf | true",
+        "ucp | ALLREDUCE,bcast:4kb-1m,8M-inf:CudaManaged:[2-8,16]:@knomial#barrier:0 | true",
+        "nccl | 0 | true",
+        "ucp | allreduce:0-4k:1#allreduce:4k-inf:2 | true",
+        "ucp | allreduce:[2-4]:1#allreduce:[5]:2 | true",
+        "ucp | allreduce:0-8k:1#allreduce:4k-inf:2 | false",
+        "ucp | 0#allreduce:inf | false",
+        "sharp | inf | false",
+        "ucp | allreduce:0-4k:cuda | false",
+        "ucp | all_reduce:inf | false",
+        "ucp | 1:2 | false",
+        "ucp | 1m-4k:inf | false",
+        "ucp | [8-2]:inf | false",
+        "ucp | cpu:inf | false",
+      })
+  void checksTuningAgainstUccsGrammar(String transport, String tuning, boolean valid) {
+    assertThat(Pod.vllm(8, "").with(p -> p.tune = Map.of(transport, tuning)).verdict())
+        .isEqualTo(valid ? "fine" : "refused InvalidSpec");
+  }
+}

@@ -1,0 +1,226 @@
+package dev.rankwire.library;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.rankwire.Refusal;
+import dev.rankwire.plan.Engine;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class MooncakeTest {
+  /** Short names keep the tables readable. */
+  private static String spelled(String flags) {
+    return flags
+        .replace("STORE", Pod.HICACHE)
+        .replace("EXTRA", "--hicache-storage-backend-extra-config")
+        .replace("SERVER", "\"master_server_address\":\"m:1\"")
+        .replace("PREFILL", "--disaggregation-mode prefill")
+        .replace("BACKEND", "--disaggregation-transfer-backend")
+        .replace("NICFLAG", "--disaggregation-ib-device")
+        .replace("TRANSFER", "--kv-transfer-config");
+  }
+
+  private static Pod withVariable(Pod pod, String variable) {
+    return variable == null ? pod : pod.env(variable.split("=")[0], variable.split("=")[1]);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '§',
+      textBlock =
+          """
+          STORE | | fine
+          STORE | MOONCAKE_DEVICE=ib0 | DeviceNameShadowed
+          STORE | MOONCAKE_DEVICE=$(RANKWIRE_NICS) | fine
+          STORE | MC_MS_AUTO_DISC=1 | DeviceNameShadowed
+          STORE | MC_MS_AUTO_DISC=0 | fine
+          --port 1 | MC_MS_AUTO_DISC=1 | fine
+          STORE EXTRA '{"prefetch_threshold":1}' | | fine
+          STORE EXTRA '{SERVER}' | | DeviceNameShadowed
+          STORE EXTRA '{SERVER,"device_name":"ib0"}' | | DeviceNameShadowed
+          STORE EXTRA '{SERVER,"protocol":"tcp"}' | | fine
+          STORE EXTRA '{SERVER,"standalone_storage":true}' | | fine
+          STORE EXTRA '{SERVER,"device_name":$(RANKWIRE_DEVICE_NAME)}' | | fine
+          STORE EXTRA '{SERVER,"size": $(SIZE),"device_name":'"$RANKWIRE_DEVICE_NAME"'}' | | fine
+          STORE EXTRA "$JSON" | JSON={"client_server_address":"c","device_name":$(RANKWIRE_DEVICE_NAME)} | fine
+          STORE EXTRA '{SERVER,"device_name":"$(RANKWIRE_DEVICE_NAME)"}' | | DeviceNameShadowed
+          STORE EXTRA '{SERVER,"device_name":$(RANKWIRE_GPU_DEVICES)}' | | DeviceNameShadowed
+          STORE EXTRA '{SERVER,"device_name":"$(NICS)"}' | | Unverified
+          STORE EXTRA "$JSON" | | Unverified
+          STORE EXTRA @/etc/m.json | | DeviceNameShadowed
+          STORE EXTRA @/etc/m.json | MOONCAKE_MASTER=m:1 | Unverified
+          STORE EXTRA @/etc/m.toml | | DeviceNameShadowed
+          STORE EXTRA @m.yaml | | Unverified
+          --hicache-storage-backend $KIND EXTRA @/etc/m.toml | | Unverified
+          STORE | SGLANG_HICACHE_MOONCAKE_CONFIG_PATH=/etc/m.json | DeviceNameShadowed
+          STORE EXTRA '{SERVER,"device_name":$(RANKWIRE_DEVICE_NAME)}' | SGLANG_HICACHE_MOONCAKE_CONFIG_PATH=/m.json | fine
+          --hicache-storage-backend file | SGLANG_HICACHE_MOONCAKE_CONFIG_PATH=/m.json | fine
+          PREFILL | | DeviceNameShadowed
+          PREFILL NICFLAG ib0,ib1 | | DeviceNameShadowed
+          PREFILL NICFLAG $IB_DEVICE_LIST | IB_DEVICE_LIST=ib0 | DeviceNameShadowed
+          PREFILL NICFLAG $IB_DEVICE_LIST | IB_DEVICE_LIST=$(RANKWIRE_GPU_DEVICES) | fine
+          PREFILL NICFLAG $IB_DEVICE_LIST | | Unverified
+          PREFILL NICFLAG "$RANKWIRE_GPU_DEVICES" | | fine
+          PREFILL NICFLAG '$(RANKWIRE_GPU_DEVICES)' | | fine
+          PREFILL --mooncake-ib-device $(RANKWIRE_NICS) | | fine
+          PREFILL NICFLAG $(RANKWIRE_GPU_DEVICES) | | Unverified
+          PREFILL NICFLAG "$(RANKWIRE_GPU_DEVICES)" | | Unverified
+          PREFILL $MORE | | Unverified
+          PREFILL --config /server.yaml | | Unverified
+          PREFILL BACKEND nixl | | fine
+          PREFILL BACKEND mooncake_tcp | | fine
+          PREFILL | MC_FORCE_TCP=1 | fine
+          PREFILL | MC_FORCE_MNNVL=1 | fine
+          PREFILL | MC_INTRANODE_NVLINK=1 | fine
+          PREFILL NICFLAG "$RANKWIRE_DEVICE_NAME" | | DeviceNameShadowed Unverified
+          STORE | MC_MS_AUTO_DISC=$(DISCOVER) | Unverified
+          STORE | MC_USE_TENT=1 | Unverified
+          PREFILL BACKEND mori NICFLAG "$RANKWIRE_GPU_DEVICES" | | Unverified
+          STORE PREFILL NICFLAG "$RANKWIRE_GPU_DEVICES" | | fine
+          STORE PREFILL NICFLAG "$RANKWIRE_NICS" | | TransferEngineNotShared
+          STORE --mooncake-ib-device ib0 | | TransferEngineNotShared
+          STORE --mooncake-ib-device ib0 | SGLANG_HICACHE_MOONCAKE_REUSE_TE=0 | fine
+          """)
+  void judgesSglang(String flags, String variable, String verdict) {
+    assertThat(withVariable(Pod.sglang(8, spelled(flags)), variable).verdict()).isEqualTo(verdict);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '§',
+      textBlock =
+          """
+          TRANSFER '{"kv_connector":"NixlConnector"}' | MOONCAKE_DEVICE=ib0 | fine
+          TRANSFER '{"kv_connector":"MooncakeConnector"}' | | DeviceNameShadowed
+          TRANSFER '{"kv_connector":"MooncakeConnector","kv_connector_extra_config":{"device_name":$(RANKWIRE_DEVICE_NAME)}}' | | fine
+          TRANSFER '{"kv_connector":"MultiConnector","kv_connector_extra_config":{"connectors":[{"kv_connector":"MooncakeConnector"}]}}' | | DeviceNameShadowed
+          TRANSFER '{"kv_connector":"MooncakeStoreConnector"}' | MOONCAKE_CONFIG_PATH=/m.json | DeviceNameShadowed
+          TRANSFER '{"kv_connector":"LMCacheConnectorV1"}' | MOONCAKE_CONFIG_PATH=/m.json | Unverified
+          TRANSFER.kv_connector MooncakeConnector | | Unverified
+          """)
+  void judgesVllm(String flags, String variable, String verdict) {
+    assertThat(withVariable(Pod.vllm(8, spelled(flags)), variable).verdict()).isEqualTo(verdict);
+  }
+
+  @Test
+  void aScriptMayWriteTheFileItself() {
+    String script =
+        """
+        cat > /tmp/m.json <<END
+        {"master_server_address": "m:1", "device_name": $RANKWIRE_DEVICE_NAME}
+        END
+        SGLANG_HICACHE_MOONCAKE_CONFIG_PATH=/tmp/m.json sglang serve --tp 8\s""";
+    assertThat(new Pod(Engine.SGLang, 8, script + Pod.HICACHE).verdict()).isEqualTo("Unverified");
+  }
+
+  @Test
+  void theMapIsKeyedByRankAndTheFlagByGpu() {
+    assertThat(Pod.sglang(2, "--base-gpu-id 1").env("CUDA_VISIBLE_DEVICES", "7,5,3").injected())
+        .containsEntry("MOONCAKE_DEVICE", "{'0':'ib5','1':'ib3'}")
+        .containsEntry("RANKWIRE_DEVICE_NAME", "'{\\'0\\':\\'ib5\\',\\'1\\':\\'ib3\\'}'")
+        .containsEntry("RANKWIRE_GPU_DEVICES", "{'0':'ib7','1':'ib5','2':'ib3'}")
+        .containsEntry("RANKWIRE_NICS", "ib5,ib3");
+  }
+
+  @Test
+  void aKeyThatSeveralGpusLookUpGetsAllTheirNics() {
+    Pod pod =
+        Pod.sglang(
+                4,
+                spelled("--dp 2 --enable-dp-attention STORE PREFILL NICFLAG $RANKWIRE_GPU_DEVICES"))
+            .data(2, true);
+    assertThat(pod.injected()).containsEntry("MOONCAKE_DEVICE", "{'0':'ib0,ib2','1':'ib1,ib3'}");
+    assertThat(pod.verdict()).isEqualTo("TransferEngineNotShared");
+    assertThat(pod.with(p -> p.nicScope = NicScope.Pod).verdict()).isEqualTo("fine");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"NUMA | ib2,ib3 | ib4", "Pod | ib2,ib3,ib4 | ib2,ib3,ib4"})
+  void scopeWidensARanksNics(NicScope scope, String first, String last) {
+    assertThat(Pod.sglang(3, "--base-gpu-id 2").with(p -> p.nicScope = scope).injected())
+        .containsEntry(
+            "MOONCAKE_DEVICE", "{'0':'%s','1':'%s','2':'%s'}".formatted(first, first, last));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "STORE, , false",
+    "STORE, MOONCAKE_PROTOCOL=rdma, false",
+    "STORE, MOONCAKE_PROTOCOL=tcp, true",
+    "STORE, MOONCAKE_STANDALONE_STORAGE=1, true",
+    "STORE, MC_MS_AUTO_DISC=0, true",
+    "--port 1, , true"
+  })
+  void aStoreThatCanOpenNoNicKeepsItsTcpFallback(String flags, String variable, boolean mapped) {
+    Pod pod = withVariable(Pod.sglang(8, spelled(flags)), variable).env("MOONCAKE_MASTER", "m:1");
+    assertThat(pod.injected()).containsKey("MOONCAKE_DEVICE");
+    pod.rdmaAccess = false;
+    assertThat(pod.injected().containsKey("MOONCAKE_DEVICE")).isEqualTo(mapped);
+    assertThat(pod.verdict()).isEqualTo("NoRdmaAccess");
+    if (!mapped) {
+      assertThat(pod.state(Library.Mooncake)).isEqualTo(LibraryState.Unused);
+    }
+  }
+
+  @Test
+  void theRemoteWeightLoaderGetsAList() {
+    assertThat(Pod.sglang(2, "--remote-instance-weight-loader-backend transfer_engine").injected())
+        .containsEntry("MOONCAKE_DEVICE", "ib0,ib1");
+  }
+
+  @Test
+  void theStoreGetsThePodsAddressUnlessItHasAHostname() {
+    String name = "MOONCAKE_LOCAL_HOSTNAME";
+    assertThat(Pod.sglang(8, Pod.HICACHE).injected()).containsEntry(name, "status.podIP");
+    assertThat(Pod.sglang(8, Pod.HICACHE).env("LOCAL_HOSTNAME", null).injected())
+        .doesNotContainKey(name);
+    assertThat(Pod.sglang(8, "").injected()).doesNotContainKey(name);
+  }
+
+  @Test
+  void aVariableThatTheCommandRefersToSurvivesAnOverride() {
+    Pod pod =
+        Pod.sglang(8, spelled("PREFILL NICFLAG $RANKWIRE_GPU_DEVICES")).env("MC_TE_FILTERS", "ib0");
+    assertThat(pod.injected())
+        .containsKey("RANKWIRE_GPU_DEVICES")
+        .doesNotContainKeys("MOONCAKE_DEVICE", "RANKWIRE_DEVICE_NAME");
+  }
+
+  private static String fill(String contents) {
+    Pod pod =
+        Pod.vllm(2, spelled("TRANSFER '{\"kv_connector\":\"MooncakeStoreConnector\"}'"))
+            .env("MOONCAKE_CONFIG_PATH", "/m.json");
+    return pod.setup().configFiles().get(0).fill(contents, pod.plan());
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {}                                        | {"device_name": "ib0,ib1"}
+          { "a": 1.50, "é": {"device_name": "x"} }  | { "device_name": "ib0,ib1", "a": 1.50, "é": {"device_name": "x"} }
+          {"é":"ü", "device_name" : "x\\"y" ,"b":2} | {"é":"ü", "device_name" : "ib0,ib1" ,"b":2}
+          {"device_name":{"0":"x"},"b":2}           | {"device_name":"ib0,ib1","b":2}
+          {"device_name":null,"device_name":12}     | {"device_name":"ib0,ib1","device_name":"ib0,ib1"}
+          """)
+  void fillsAFileAndKeepsTheRest(String before, String after) {
+    assertThat(fill(before)).isEqualTo(after);
+    assertThat(fill(after)).isEqualTo(after);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "[]", "a: b", "{\"a\":", "{\"a\":1,}", "{} {}"})
+  void refusesAFileThatTheEngineCouldNotRead(String contents) {
+    assertThatThrownBy(() -> fill(contents))
+        .isInstanceOf(Refusal.class)
+        .hasMessageContaining("/m.json");
+  }
+}

@@ -130,14 +130,31 @@
         <version>3.3.1</version>
       </plugin>
       <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.1</version>
+        <executions>
+          <!-- Compiled with the tests: they use the tests' libraries and support, and stay out of the jar. -->
+          <execution>
+            <goals>
+              <goal>add-test-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>src/bench/java</source>
+                <source>src/generate/java</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+      </plugin>
+      <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.14.1</version>
-        <configuration>
-          <compilerArgs>
-            <!-- Linking each string concatenation at run time costs a short command tens of milliseconds. -->
-            <arg>-XDstringConcat=inline</arg>
-          </compilerArgs>
-        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
@@ -185,12 +202,6 @@
             </goals>
             <configuration>
               <createDependencyReducedPom>false</createDependencyReducedPom>
-              <!-- The protobuf metrics format, which is never served. -->
-              <artifactSet>
-                <excludes>
-                  <exclude>io.prometheus:prometheus-metrics-exposition-formats</exclude>
-                </excludes>
-              </artifactSet>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer"/>
@@ -202,8 +213,6 @@
                     <exclude>**/module-info.class</exclude>
                     <exclude>META-INF/jandex.idx</exclude>
                     <exclude>META-INF/maven/**</exclude>
-                    <!-- Reading a kubeconfig would load every class that this lists. -->
-                    <exclude>META-INF/services/io.fabric8.kubernetes.api.model.KubernetesResource</exclude>
                   </excludes>
                 </filter>
               </filters>
@@ -218,8 +227,7 @@
         <configuration>
           <java>
             <includes>
-              <include>src/*/java/**/*.java</include>
-              <include>src/image/*.java</include>
+              <include>src/**/*.java</include>
             </includes>
             <googleJavaFormat>
               <version>1.28.0</version>

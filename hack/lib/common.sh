@@ -33,4 +33,12 @@ eventually() {
   done
 }
 
+# Compiles the benchmarks and the generators, and prints their class path.
+development_classpath() {
+  local target=$root/operator/target
+  mvn --batch-mode --quiet --file "$root/operator/pom.xml" test-compile dependency:build-classpath \
+    -Dmdep.outputFile="$target/classpath" >&2 || return
+  echo "$target/classes:$target/test-classes:$(<"$target/classpath")"
+}
+
 image_architecture() { uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/'; }

@@ -4,10 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.bench.BareClient.Call;
-import dev.rankwire.kube.Cluster;
-import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorProcess;
 import dev.rankwire.support.Shell;
@@ -100,7 +97,7 @@ final class Rig implements AutoCloseable {
   }
 
   /** Returns their resourceVersions. */
-  List<String> create(Class<?> kind, String namespace, int count, IntFunction<ObjectNode> object)
+  List<String> create(Kind kind, String namespace, int count, IntFunction<ObjectNode> object)
       throws Exception {
     return admin.sendAll(
         IntStream.range(0, count)
@@ -111,9 +108,8 @@ final class Rig implements AutoCloseable {
 
   /** Returns the StatefulSets' resourceVersions. */
   List<String> createWorkloads(String namespace, int count, String spec) throws Exception {
-    List<String> versions =
-        create(SlimWorkload.StatefulSet.class, namespace, count, i -> statefulSet(i, 8));
-    create(InferenceTopology.class, namespace, count, i -> resource(i, spec));
+    List<String> versions = create(Kind.STATEFUL_SET, namespace, count, i -> statefulSet(i, 8));
+    create(Kind.INFERENCE_TOPOLOGY, namespace, count, i -> resource(i, spec));
     return versions;
   }
 
@@ -181,8 +177,8 @@ final class Rig implements AutoCloseable {
     }
   }
 
-  JsonNode get(Class<?> kind, String namespace, String name) {
-    return cluster.api.get(Cluster.path(kind, namespace, name)).orElseThrow();
+  JsonNode get(Kind kind, String namespace, String name) {
+    return admin.get(kind.path(namespace, name));
   }
 
   /** So that a quick wrong answer does not count. */

@@ -14,7 +14,6 @@ public final class Bench {
     all.put("converge", Throughput::converge);
     all.put("scale", Throughput::scale);
     all.put("shared-edit", Throughput::sharedEdit);
-
     all.put("memory", Footprint::measure);
     all.put("start", StartUp::operator);
     all.put("commands", StartUp::commands);

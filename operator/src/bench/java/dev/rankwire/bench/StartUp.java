@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.api.InferenceTopology;
-import dev.rankwire.hardware.sysfs.SysfsTree;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorProcess;
 import dev.rankwire.support.Shell;
@@ -120,12 +119,6 @@ final class StartUp {
       commands.put("`plan`" + size, List.of("plan", "-f", manifest.toString()));
       commands.put("`import`" + size, List.of("import", dump.toString()));
     }
-    commands.put("`probe`", List.of("probe", "--report", scratch.resolve("report").toString()));
-    List<String> environment =
-        List.of(
-            "env",
-            "RANKWIRE_HOST_ROOT=" + SysfsTree.dgxH100(scratch.resolve("host")).root(),
-            "XDG_CACHE_HOME=" + scratch);
 
     Map<String, List<String>> ways = new LinkedHashMap<>();
     ways.put("image", Rig.RANKWIRE);
@@ -143,9 +136,7 @@ final class StartUp {
       for (Map.Entry<String, List<String>> command : commands.entrySet()) {
         List<Timings> times =
             inTurns(
-                Stream.of(environment, way.getValue(), command.getValue())
-                    .flatMap(List::stream)
-                    .toList(),
+                Stream.of(way.getValue(), command.getValue()).flatMap(List::stream).toList(),
                 hello);
         Timings.row(
             command.getKey() + ", " + way.getKey() + ", ms",
@@ -171,7 +162,7 @@ final class StartUp {
         Files.writeString(scratch.resolve(count + ".yaml"), Fixtures.stream(objects)).toString());
   }
 
-  /** The first run of each is left out: it fills the page cache, and the launcher's archive. */
+  /** The first run of each is left out: it fills the page cache. */
   private static List<Timings> inTurns(List<String> ours, List<String> baseline) throws Exception {
     List<Timings> times = List.of(new Timings(), new Timings());
     for (int run = -1; run < RUNS; run++) {

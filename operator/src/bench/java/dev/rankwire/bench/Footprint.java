@@ -3,11 +3,7 @@ package dev.rankwire.bench;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.bench.BareClient.Call;
-import dev.rankwire.kube.Cluster;
-import dev.rankwire.kube.SlimPod;
-import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorProcess;
 import dev.rankwire.support.Shell;
@@ -34,7 +30,7 @@ final class Footprint {
     try (Rig rig = new Rig("--no-controllers")) {
       String others = rig.namespace();
       rig.create(
-          SlimWorkload.StatefulSet.class,
+          Kind.STATEFUL_SET,
           others,
           5 * WORKLOADS,
           i -> {
@@ -43,7 +39,7 @@ final class Footprint {
             return set;
           });
       rig.create(
-          SlimPod.class,
+          Kind.POD,
           others,
           10 * WORKLOADS,
           i -> {
@@ -78,8 +74,7 @@ final class Footprint {
                       i ->
                           List.of(
                               Call.merge(
-                                  Cluster.path(InferenceTopology.class, namespace, Rig.name(i)),
-                                  patch)))
+                                  Kind.INFERENCE_TOPOLOGY.path(namespace, Rig.name(i)), patch)))
                   .toList(),
               8);
           rig.awaitWrites(namespace, "status", (round + 1) * WORKLOADS, operator);

@@ -3,10 +3,8 @@ package dev.rankwire.bench;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.bench.BareClient.Call;
 import dev.rankwire.inject.Names;
-import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorProcess;
@@ -33,7 +31,7 @@ final class Reaction {
         OperatorProcess operator = rig.launch(List.of()).awaitStart()) {
       String namespace = rig.namespace();
       int total = WARM_UP + Rig.REPEATS * ROUNDS;
-      rig.create(SlimWorkload.StatefulSet.class, namespace, total, i -> Rig.statefulSet(i, 8));
+      rig.create(Kind.STATEFUL_SET, namespace, total, i -> Rig.statefulSet(i, 8));
       BlockingQueue<Long> seen = new LinkedBlockingQueue<>();
       Set<String> known = ConcurrentHashMap.newKeySet();
       for (String kind : List.of("statefulsets", "replicasets")) {
@@ -57,15 +55,12 @@ final class Reaction {
           ours.add(
               react(
                   rig,
-                  Call.create(InferenceTopology.class, namespace, Rig.resource(next, "")),
+                  Call.create(Kind.INFERENCE_TOPOLOGY, namespace, Rig.resource(next, "")),
                   seen));
           theirs.add(
               react(
                   rig,
-                  Call.create(
-                      SlimWorkload.Deployment.class,
-                      namespace,
-                      Fixtures.deployment("d" + next, 0, 8)),
+                  Call.create(Kind.DEPLOYMENT, namespace, Fixtures.deployment("d" + next, 0, 8)),
                   seen));
         }
         if (repeat >= 0) {

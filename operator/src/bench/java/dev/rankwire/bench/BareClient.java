@@ -1,7 +1,6 @@
 package dev.rankwire.bench;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.rankwire.kube.Cluster;
 import dev.rankwire.manifest.Json;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.internal.SSLUtils;
@@ -29,9 +28,8 @@ final class BareClient {
   private final Config config;
 
   record Call(String method, String path, String type, String body) {
-    static Call create(Class<?> kind, String namespace, JsonNode object) {
-      return new Call(
-          "POST", Cluster.path(kind, namespace, ""), "application/json", Json.write(object));
+    static Call create(Kind kind, String namespace, JsonNode object) {
+      return new Call("POST", kind.path(namespace, ""), "application/json", Json.write(object));
     }
 
     static Call merge(String path, String body) {
@@ -49,8 +47,19 @@ final class BareClient {
         .header("Authorization", "Bearer " + config.getAutoOAuthToken());
   }
 
+  /** For setting up and checking, never for what is timed. */
+  JsonNode get(String path) {
+    return Json.parse(exchange(new Call("GET", path, "application/json", ""))).orElseThrow();
+  }
+
   /** Returns the new resourceVersion. */
   String send(Call call) {
+    String body = exchange(call);
+    int start = body.indexOf(VERSION_FIELD) + VERSION_FIELD.length();
+    return body.substring(start, body.indexOf('"', start));
+  }
+
+  private String exchange(Call call) {
     HttpRequest request =
         request(call.path)
             .header("Content-Type", call.type)
@@ -61,8 +70,7 @@ final class BareClient {
       if (response.statusCode() >= 300) {
         throw new IllegalStateException(call.path + ": " + response.body());
       }
-      int start = response.body().indexOf(VERSION_FIELD) + VERSION_FIELD.length();
-      return response.body().substring(start, response.body().indexOf('"', start));
+      return response.body();
     } catch (IOException | InterruptedException e) {
       throw new IllegalStateException(e);
     }

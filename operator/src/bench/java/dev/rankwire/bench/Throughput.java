@@ -4,12 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rankwire.api.InferenceTopology;
-import dev.rankwire.api.NodeTopology;
 import dev.rankwire.bench.BareClient.Call;
 import dev.rankwire.inject.Names;
-import dev.rankwire.kube.Cluster;
-import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorProcess;
 import java.io.IOException;
@@ -149,7 +145,7 @@ final class Throughput {
       String other = rig.namespace();
       String spec = "topology: {nodeTopologies: [shared]}";
       rig.create(
-          NodeTopology.class,
+          Kind.NODE_TOPOLOGY,
           null,
           1,
           i ->
@@ -169,7 +165,7 @@ final class Throughput {
                     namespace,
                     other,
                     rig
-                        .get(SlimWorkload.StatefulSet.class, other, "")
+                        .get(Kind.STATEFUL_SET, other, "")
                         .findValuesAsText("resourceVersion")
                         .stream()
                         .skip(1)
@@ -181,7 +177,7 @@ final class Throughput {
               String preset = edits.incrementAndGet() % 2 == 1 ? "dgx-b200" : "dgx-h100";
               rig.admin.send(
                   Call.merge(
-                      Cluster.path(NodeTopology.class, null, "shared"),
+                      Kind.NODE_TOPOLOGY.path(null, "shared"),
                       "{\"spec\":{\"preset\":\"" + preset + "\"}}"));
               rig.awaitWrites(namespace, "status", (edits.get() + 1) * WORKLOADS, operator);
             };
@@ -206,27 +202,22 @@ final class Throughput {
   private static List<List<Call>> replay(
       Rig rig, String model, String namespace, List<String> versions, boolean finalizer) {
     ObjectNode event =
-        (ObjectNode)
-            rig.cluster
-                .api
-                .get("api/v1/namespaces/" + model + "/events?limit=1")
-                .orElseThrow()
-                .at("/items/0");
+        (ObjectNode) rig.admin.get(Kind.EVENT.path(model, "") + "?limit=1").at("/items/0");
     event.putObject("metadata").put("generateName", "bench-");
     event.withObject("/involvedObject").put("namespace", namespace);
-    Call announce = Call.create(io.fabric8.kubernetes.api.model.Event.class, namespace, event);
+    Call announce = Call.create(Kind.EVENT, namespace, event);
     List<List<Call>> shapes = new ArrayList<>();
     for (int shape = 0; shape < Rig.shapes(); shape++) {
       String name = Rig.name(shape);
-      JsonNode set = rig.get(SlimWorkload.StatefulSet.class, model, name);
-      String resource = Cluster.path(InferenceTopology.class, namespace, name);
+      JsonNode set = rig.get(Kind.STATEFUL_SET, model, name);
+      String resource = Kind.INFERENCE_TOPOLOGY.path(namespace, name);
       String jsonPatch = "application/json-patch+json";
       List<Call> calls =
           List.of(
               Call.merge(resource, "{\"metadata\":{\"finalizers\":[\"" + Names.FINALIZER + "\"]}}"),
               new Call(
                   "PATCH",
-                  Cluster.path(SlimWorkload.StatefulSet.class, namespace, name),
+                  Kind.STATEFUL_SET.path(namespace, name),
                   jsonPatch,
                   "[{\"op\":\"replace\",\"path\":\"/metadata/resourceVersion\",\"value\":\"VERSION\"},{\"op\":\"add\",\"path\":\"/metadata/annotations\",\"value\":%s},{\"op\":\"add\",\"path\":\"/spec/template\",\"value\":%s}]"
                       .formatted(set.at("/metadata/annotations"), set.at("/spec/template"))),
@@ -236,7 +227,7 @@ final class Throughput {
                   resource + "/status",
                   jsonPatch,
                   "[{\"op\":\"add\",\"path\":\"/status\",\"value\":%s}]"
-                      .formatted(rig.get(InferenceTopology.class, model, name).path("status"))));
+                      .formatted(rig.get(Kind.INFERENCE_TOPOLOGY, model, name).path("status"))));
       shapes.add(calls.subList(finalizer ? 0 : 1, calls.size()));
     }
     return IntStream.range(0, versions.size())

@@ -26,10 +26,12 @@ import dev.rankwire.target.Workload;
 import dev.rankwire.target.WorkloadInjection;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** A set of manifests, run through the pipeline offline. Running a resource edits them in place. */
 public final class ManifestSet {
@@ -40,13 +42,15 @@ public final class ManifestSet {
   private final Map<String, List<ObjectNode>> byKindAndName = new HashMap<>();
   private final Map<String, List<Resource>> byTarget = new HashMap<>();
   private final Map<String, String> filledKeys = new HashMap<>();
+  private final Set<String> resourceKeys = new HashSet<>();
   private boolean hasWorkloads;
 
   /** An InferenceTopology among the files. {@code namespace} is empty when it gives none. */
   public record Resource(
       String name, String namespace, String created, InferenceTopologySpec spec) {
-    Target target() {
-      return Target.of(namespace, spec.targetRef());
+    /** Empty for a resource with a selector. */
+    Optional<Target> target() {
+      return Optional.ofNullable(spec.targetRef()).map(ref -> Target.of(namespace, ref));
     }
   }
 
@@ -85,19 +89,19 @@ public final class ManifestSet {
               namespaceOf(object),
               metadata.path("creationTimestamp").asText(""),
               Resources.inferenceTopology(object, document));
-      List<Resource> rivals =
-          byTarget.computeIfAbsent(
-              resource.spec().targetRef().kind() + "/" + resource.target().name(),
-              unused -> new ArrayList<>());
-      if (rivals.stream()
-          .anyMatch(
-              rival ->
-                  rival.name().equals(name) && rival.namespace().equals(resource.namespace()))) {
+      if (!resourceKeys.add(resource.namespace() + "/" + name)) {
         throw new Refusal(
             Reason.InvalidInput,
             document.origin() + ": the files hold InferenceTopology " + name + " twice");
       }
-      rivals.add(resource);
+      resource
+          .target()
+          .ifPresent(
+              target ->
+                  byTarget
+                      .computeIfAbsent(
+                          target.kind() + "/" + target.name(), unused -> new ArrayList<>())
+                      .add(resource));
       resources.add(resource);
     }
   }
@@ -121,7 +125,7 @@ public final class ManifestSet {
 
   /** Injects the resource's workload and fills its ConfigMaps, unless it is in Preview mode. */
   public Outcome run(Resource resource, WrapperSource wrapper) {
-    Target target = resource.target();
+    Target target = resource.target().orElseThrow();
     String key = target.kind() + "/" + target.name();
     ObjectNode object = find(key, target.namespace()).orElseThrow(() -> notFound(target));
     SplitWorkload split = new SplitWorkload(new Workload(target.kind(), object));

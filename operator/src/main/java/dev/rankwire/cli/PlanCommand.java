@@ -100,7 +100,7 @@ final class PlanCommand implements Callable<Integer> {
   }
 
   private static PlanView view(ManifestSet manifestSet, ManifestSet.Resource resource) {
-    if (!manifestSet.hasWorkloads()) {
+    if (!manifestSet.hasWorkloads() || resource.target().isEmpty()) {
       return withoutWorkload(manifestSet.settings(resource));
     }
     Outcome outcome = manifestSet.run(resource, new WrapperSource.Webhook());

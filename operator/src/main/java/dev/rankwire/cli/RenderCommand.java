@@ -28,6 +28,13 @@ final class RenderCommand implements Callable<Integer> {
     boolean ready = true;
     for (ManifestSet.Resource resource : manifestSet.resources()) {
       String label = manifestSet.resources().size() > 1 ? resource.name() : "";
+      if (resource.target().isEmpty()) {
+        err.println(
+            "warning: "
+                + resource.name()
+                + " has a selector, which needs the operator: it is printed as it is, and the operator injects its pods as they are created");
+        continue;
+      }
       Outcome outcome =
           Refusal.about(
               label,

@@ -553,7 +553,123 @@ spec:
                     type: string
                 type: object
               appliedSpec:
-                description: Under per-pod delivery, the spec that was last applied, as JSON. New pods are answered from it in Preview mode and while Injected is False.
+                description: With a selector, the settings that were last applied, as JSON. New pods get them, also in Preview mode and while an edit is refused.
                 type: string
+              target:
+                description: The workload or the selector, in one line.
+                type: string
+              pods:
+                description: How the pods stand against the settings.
+                properties:
+                  matched:
+                    description: The workload's pods, or the selected pods that ask for a GPU.
+                    type: integer
+                  upToDate:
+                    description: Those that have the values that a new pod would get.
+                    type: integer
+                  outdated:
+                    description: Those that would get other values if they were replaced.
+                    type: integer
+                  refused:
+                    description: Those that Rankwire cannot plan for, or whose engine the wrapper does not start.
+                    type: integer
+                  unreported:
+                    description: Those whose wrapper has sent no report.
+                    type: integer
+                type: object
+              podsUpToDate:
+                description: Pods up to date out of all, such as 3/4.
+                type: string
+              warningCount:
+                description: The number of warnings.
+                type: integer
+              shapes:
+                description: With a selector, what each distinct shape of pod gets; the first 8.
+                items:
+                  properties:
+                    container:
+                      description: The engine's container.
+                      type: string
+                    pods:
+                      description: How many pods have this shape.
+                      type: integer
+                    example:
+                      description: The name of one of them.
+                      type: string
+                    engine:
+                      description: The inference server; unset when it is not known.
+                      enum:
+                      - SGLang
+                      - vLLM
+                      type: string
+                    sizes:
+                      description: The parallel sizes, in words.
+                      type: string
+                    gpus:
+                      description: The GPUs of one pod.
+                      type: integer
+                    delivery:
+                      description: Template when the values are in the pod spec, else PerPod.
+                      type: string
+                    libraries:
+                      additionalProperties:
+                        enum:
+                        - Active
+                        - Overridden
+                        - Unknown
+                        - Unused
+                        type: string
+                      description: Whether each library's settings take effect.
+                      type: object
+                    ranks:
+                      description: The first 16 ranks of a group.
+                      items:
+                        properties:
+                          pod:
+                            description: The pod's offset in its group.
+                            type: integer
+                          gpu:
+                            description: The GPU's id in the container.
+                            type: integer
+                          tpRank:
+                            description: The tensor-parallel rank.
+                            type: integer
+                          ppRank:
+                            description: The pipeline stage.
+                            type: integer
+                          dpRank:
+                            description: The data-parallel rank.
+                            type: integer
+                          nics:
+                            description: The GPU's NICs.
+                            items:
+                              type: string
+                            type: array
+                          distance:
+                            description: The distance to them; unset when pinned.
+                            enum:
+                            - NODE
+                            - PHB
+                            - PIX
+                            - PXB
+                            - SYS
+                            type: string
+                        type: object
+                      type: array
+                  type: object
+                type: array
+              lastRefusal:
+                description: Why the wrapper last refused to start an engine. It is kept after the pod has gone, until its replacement has started.
+                properties:
+                  pod:
+                    description: The pod that was refused.
+                    type: string
+                  node:
+                    description: Its node.
+                    type: string
+                  cause:
+                    description: The reason and message that the wrapper gave.
+                    type: string
+                type: object
             type: object
             description: What the operator found.

@@ -29,10 +29,56 @@ public record InferenceTopologyStatus(
             "The last edit of the workload, kept to notice when something undoes it.")
         @Nullable LastInjection lastInjection,
     @JsonPropertyDescription(
-            "Under per-pod delivery, the spec that was last applied, as JSON. New pods are answered from it in Preview mode and while Injected is False.")
-        @Nullable String appliedSpec) {
+            "With a selector, the settings that were last applied, as JSON. New pods get them, also in Preview mode and while an edit is refused.")
+        @Nullable String appliedSpec,
+    @JsonPropertyDescription("The workload or the selector, in one line.") @Nullable String target,
+    @JsonPropertyDescription("How the pods stand against the settings.") @Nullable PodCounts pods,
+    @JsonPropertyDescription("Pods up to date out of all, such as 3/4.")
+        @Nullable String podsUpToDate,
+    @JsonPropertyDescription("The number of warnings.") @Nullable Integer warningCount,
+    @JsonPropertyDescription("With a selector, what each distinct shape of pod gets; the first 8.")
+        @Nullable List<Shape> shapes,
+    @JsonPropertyDescription(
+            "Why the wrapper last refused to start an engine. It is kept after the pod has gone, until its replacement has started.")
+        @Nullable LastRefusal lastRefusal) {
 
   public static final int MAX_RANKS = 64;
+  public static final int MAX_SHAPES = 8;
+
+  /** The pods that are neither terminating nor finished. */
+  public record PodCounts(
+      @JsonPropertyDescription("The workload's pods, or the selected pods that ask for a GPU.")
+          int matched,
+      @JsonPropertyDescription("Those that have the values that a new pod would get.") int upToDate,
+      @JsonPropertyDescription("Those that would get other values if they were replaced.")
+          int outdated,
+      @JsonPropertyDescription(
+              "Those that Rankwire cannot plan for, or whose engine the wrapper does not start.")
+          int refused,
+      @JsonPropertyDescription("Those whose wrapper has sent no report.") int unreported) {}
+
+  /** The selected engine containers that have the same launch and GPUs. */
+  public record Shape(
+      @JsonPropertyDescription("The engine's container.") String container,
+      @JsonPropertyDescription("How many pods have this shape.") int pods,
+      @JsonPropertyDescription("The name of one of them.") String example,
+      @JsonPropertyDescription("The inference server; unset when it is not known.")
+          @Nullable EngineName engine,
+      @JsonPropertyDescription("The parallel sizes, in words.") String sizes,
+      @JsonPropertyDescription("The GPUs of one pod.") int gpus,
+      @JsonPropertyDescription("Template when the values are in the pod spec, else PerPod.")
+          String delivery,
+      @JsonPropertyDescription("Whether each library's settings take effect.")
+          Map<String, LibraryUse> libraries,
+      @JsonPropertyDescription("The first 16 ranks of a group.") List<RankStatus> ranks) {
+    public static final int MAX_RANKS = 16;
+  }
+
+  /** A refusal of the wrapper's. */
+  public record LastRefusal(
+      @JsonPropertyDescription("The pod that was refused.") String pod,
+      @JsonPropertyDescription("Its node.") String node,
+      @JsonPropertyDescription("The reason and message that the wrapper gave.") String cause) {}
 
   /** One rank's NICs. */
   public record RankStatus(

@@ -83,6 +83,12 @@ final class StatusBuilder {
         null,
         null,
         lastInjection(),
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
         null);
   }
 
@@ -128,6 +134,12 @@ final class StatusBuilder {
         warnings.isEmpty() ? null : Conditions.warnings(warnings),
         injected.preview,
         injected.last,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
         null);
   }
 

@@ -1,19 +1,28 @@
 package dev.rankwire.kube;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.api.Api;
+import dev.rankwire.api.PodSelector;
 import dev.rankwire.inject.Names;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.manifest.Resources;
 import dev.rankwire.target.Target;
 import dev.rankwire.target.Workload;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResourceList;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.LabelSelector;
+import io.fabric8.kubernetes.api.model.LabelSelectorRequirement;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.fabric8.kubernetes.client.dsl.internal.OperationSupport;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
@@ -23,11 +32,13 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +51,9 @@ public final class Cluster {
 
   /** The API server's limit. It answers early to more, and the JDK's client then never returns. */
   private static final int MAX_PATCH_LENGTH = 3 * 1024 * 1024;
+
+  /** Small pages, so that a big cluster's list is never in memory whole. */
+  public static final long PAGE_SIZE = 250;
 
   private final KubernetesClient client;
 
@@ -156,6 +170,46 @@ public final class Cluster {
   /** As the API server has it now, status included. */
   public Optional<Workload> workload(Target target) {
     return get(path(target)).map(json -> new Workload(target.kind(), json));
+  }
+
+  /**
+   * Hands over each pod as a tree, a page at a time, so that they are never all in memory.
+   *
+   * @param namespace null for the whole cluster
+   * @param selector an empty one takes every pod
+   */
+  public void forEachPod(
+      @Nullable String namespace, LabelSelector selector, Consumer<ObjectNode> action) {
+    var all =
+        client.genericKubernetesResources(ResourceDefinitionContext.fromResourceType(Pod.class));
+    var pods =
+        (namespace == null ? all.inAnyNamespace() : all.inNamespace(namespace))
+            .withLabelSelector(selector);
+    String next = null;
+    do {
+      GenericKubernetesResourceList page =
+          pods.list(new ListOptionsBuilder().withLimit(PAGE_SIZE).withContinue(next).build());
+      page.getItems().forEach(pod -> action.accept(read(pod)));
+      next = page.getMetadata().getContinue();
+    } while (next != null && !next.isEmpty());
+  }
+
+  private ObjectNode read(GenericKubernetesResource object) {
+    return client.getKubernetesSerialization().convertValue(object, ObjectNode.class);
+  }
+
+  /** A resource's selector, in the client's type. */
+  public static LabelSelector labelSelector(PodSelector selector) {
+    return new LabelSelector(
+        selector.requirements().stream()
+            .map(
+                each ->
+                    new LabelSelectorRequirement(
+                        each.key(),
+                        each.operator().name(),
+                        requireNonNullElse(each.values(), List.of())))
+            .toList(),
+        Map.of());
   }
 
   /** As the API server has them now, whether or not they carry our label. */

@@ -31,8 +31,10 @@ public final class Connection {
   private Connection() {}
 
   /** On our own resources these are most of the bytes, and nothing reads them. */
-  @JsonIgnoreProperties({"managedFields", "annotations"})
-  private interface WithoutBulk {}
+  private interface WithoutBulk {
+    @JsonIgnoreProperties({"managedFields", "annotations"})
+    ObjectMeta getMetadata();
+  }
 
   /**
    * By default each step of a request is handed to another pooled thread, which costs more than the
@@ -68,7 +70,8 @@ public final class Connection {
         new KubernetesSerialization(
             Json.mapper()
                 .copy()
-                .addMixIn(ObjectMeta.class, WithoutBulk.class)
+                .addMixIn(InferenceTopology.class, WithoutBulk.class)
+                .addMixIn(NodeTopology.class, WithoutBulk.class)
                 .registerModule(
                     new SimpleModule().addDeserializer(String.class, new SharedStrings())),
             false);

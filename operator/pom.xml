@@ -76,6 +76,12 @@
       <artifactId>bcpkix-jdk18on</artifactId>
       <version>1.87</version>
     </dependency>
+    <!-- The JDK's HTTPS server looks each client up in DNS, and gives a stalled one a thread. -->
+    <dependency>
+      <groupId>org.eclipse.jetty</groupId>
+      <artifactId>jetty-server</artifactId>
+      <version>12.1.15</version>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>

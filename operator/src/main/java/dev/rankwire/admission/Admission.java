@@ -1,0 +1,60 @@
+package dev.rankwire.admission;
+
+import dev.rankwire.api.PodSelector;
+import dev.rankwire.kube.Cluster;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** The webhook as the rest of the operator sees it. Every replica runs one. */
+public final class Admission {
+  /** Why there is no wrapper when the operator runs without this class. */
+  public static final String TURNED_OFF =
+      "the operator's admission webhook is off; install the chart with admission.enabled=true, or pass --admission-url to rankwire run, or apply the output of rankwire render";
+
+  /**
+   * What it needs of the operator around it.
+   *
+   * @param namespaces empty for the whole cluster
+   * @param image what the install container runs; empty when there is none
+   * @param leading whether this replica is the one that writes
+   * @param standingChanged told of each namespace, or of "" for all, in which a {@link Standing}
+   *     may have changed
+   */
+  public record Host(
+      Set<String> namespaces,
+      String image,
+      Lookup lookup,
+      BooleanSupplier leading,
+      Consumer<String> standingChanged,
+      MeterRegistry metrics) {}
+
+  public Admission(Cluster cluster, AdmissionOptions options, Host host) {}
+
+  /** Call once the caches are full. Throws {@link dev.rankwire.kube.ClusterUnavailable}. */
+  public void start() {}
+
+  /** Finishes the requests that have arrived. Call before the caches and the client stop. */
+  public void stop() {}
+
+  /** Whether this replica can serve: it listens, and has a certificate. */
+  public boolean isReady() {
+    return true;
+  }
+
+  /**
+   * Call when a selector resource comes or goes, or its appliedSpec changes. It returns at once.
+   */
+  public void selectorsChanged() {}
+
+  /** For the pods of templates that a targetRef has marked. */
+  public Standing forMarkedPods() {
+    return new Standing.Unavailable(TURNED_OFF);
+  }
+
+  /** For a selector, which is registered once it is in the resource's status.appliedSpec. */
+  public Standing forSelector(String namespace, String name, PodSelector selector) {
+    return forMarkedPods();
+  }
+}

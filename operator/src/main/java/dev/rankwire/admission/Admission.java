@@ -2,6 +2,7 @@ package dev.rankwire.admission;
 
 import dev.rankwire.api.PodSelector;
 import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.ClusterCache;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -25,7 +26,7 @@ public final class Admission {
   public record Host(
       Set<String> namespaces,
       String image,
-      Lookup lookup,
+      ClusterCache cache,
       BooleanSupplier leading,
       Consumer<String> standingChanged,
       MeterRegistry metrics) {}
@@ -43,12 +44,7 @@ public final class Admission {
     return true;
   }
 
-  /**
-   * Call when a selector resource comes or goes, or its appliedSpec changes. It returns at once.
-   */
-  public void selectorsChanged() {}
-
-  /** For the pods of templates that a targetRef has marked. */
+  /** /** For the pods of templates that a targetRef has marked. */
   public Standing forMarkedPods() {
     return new Standing.Unavailable(TURNED_OFF);
   }

@@ -21,16 +21,19 @@ spec:
     additionalPrinterColumns:
     - name: Target
       type: string
-      jsonPath: .spec.targetRef.name
-    - name: TP
-      type: integer
-      jsonPath: .spec.tensorParallelSize
+      jsonPath: .status.target
+    - name: Up-to-date
+      type: string
+      jsonPath: .status.podsUpToDate
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
     - name: Reason
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Warnings
+      type: integer
+      jsonPath: .status.warningCount
     - name: Delivery
       type: string
       jsonPath: .status.delivery
@@ -419,7 +422,7 @@ spec:
               rule: has(self.targetRef) != has(self.selector)
             - message: a resource cannot switch between targetRef and selector; create another InferenceTopology
               rule: has(self.targetRef) == has(oldSelf.targetRef)
-            description: The workload, its parallel sizes and the hardware that it runs on.
+            description: The workload or the pods to serve, and the hardware that they run on.
           status:
             properties:
               observedGeneration:

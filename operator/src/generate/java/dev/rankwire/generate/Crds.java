@@ -31,10 +31,11 @@ public final class Crds {
         InferenceTopology.class,
         InferenceTopologySpec.class,
         InferenceTopologyStatus.class,
-        column("Target", "string", ".spec.targetRef.name"),
-        column("TP", "integer", ".spec.tensorParallelSize"),
+        column("Target", "string", ".status.target"),
+        column("Up-to-date", "string", ".status.podsUpToDate"),
         column("Ready", "string", READY + ".status"),
         column("Reason", "string", READY + ".reason"),
+        column("Warnings", "integer", ".status.warningCount"),
         column("Delivery", "string", ".status.delivery").put("priority", 1),
         column("Rollout", "string", ".status.conditions[?(@.type==\"RolledOut\")].message")
             .put("priority", 1));
@@ -94,7 +95,7 @@ public final class Crds {
             .put(
                 "description",
                 type == InferenceTopology.class
-                    ? "The workload, its parallel sizes and the hardware that it runs on."
+                    ? "The workload or the pods to serve, and the hardware that they run on."
                     : "One kind of node: its GPUs and NICs, and the labels that such nodes carry."));
     properties.set("status", schemaOf(status).put("description", "What the operator found."));
     return crd;

@@ -9,6 +9,17 @@ public record Gpu(@Nullable PciAddress pci, @Nullable Integer numa, Wiring wirin
 
   public static final String ONE_WIRING = "give every GPU either nics or links, the same for all";
 
+  /** Null if the GPU is pinned, or has no link to that NIC. */
+  public @Nullable Distance distanceTo(String nic) {
+    return wiring instanceof Links links ? links.distances().get(nic) : null;
+  }
+
+  /** Whether that NIC is known to be within PXB. */
+  public boolean isBeside(String nic) {
+    Distance distance = distanceTo(nic);
+    return distance != null && distance.withinPxb();
+  }
+
   /** Either the user's choice or the distances to choose from. */
   public sealed interface Wiring {}
 

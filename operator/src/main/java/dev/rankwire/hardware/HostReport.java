@@ -10,7 +10,8 @@ import java.util.Set;
  *
  * @param ownGpus indexes into the machine's GPUs, in the order that the container numbers them
  * @param inaccessible names of the machine's NICs that the container cannot use
- * @param dedicatedNics whether the NICs that it can use are its alone, as SR-IOV functions are
+ * @param dedicatedNics whether the NICs that it can use are its alone: virtual functions, or whole
+ *     NICs that a device plugin or a claim handed to it
  */
 public record HostReport(
     Machine machine, List<Integer> ownGpus, Set<String> inaccessible, boolean dedicatedNics) {

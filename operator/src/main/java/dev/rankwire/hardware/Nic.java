@@ -31,4 +31,12 @@ public record Nic(
             : name.matches("cxi\\d+") ? LinkLayer.Slingshot : null;
     return new Nic(name, 1, layer, null, null, null, false);
   }
+
+  /** Whether both are known to be functions of one card, physical or virtual. */
+  public boolean sharesCardWith(Nic other) {
+    return pci != null
+        && other.pci != null
+        && pci.domain() == other.pci.domain()
+        && pci.bus() == other.pci.bus();
+  }
 }

@@ -19,7 +19,7 @@ final class Candidates {
   private final Map<String, String> out = new HashMap<>();
   private final List<Nic> lost = new ArrayList<>();
 
-  /** Applies what the user and the probe said; nothing is inferred yet. */
+  /** Applies what the user and the host said; nothing is inferred yet. */
   Candidates(List<Nic> nics, NicFilter filter) {
     for (Nic nic : nics.stream().sorted(NicOrder.BY_NAME).toList()) {
       if (byName.put(nic.name(), nic) != null) {

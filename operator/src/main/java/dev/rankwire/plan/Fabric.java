@@ -6,7 +6,6 @@ import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.hardware.Gpu;
 import dev.rankwire.hardware.Nic;
-import dev.rankwire.hardware.PciAddress;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -23,13 +22,18 @@ final class Fabric {
   private final List<Gpu> gpus;
   private final Candidates candidates;
 
-  private Fabric(List<Gpu> gpus, Candidates candidates) {
+  /** The NICs that open were handed to one pod, so their uneven spread over the node is no sign. */
+  private final boolean allotted;
+
+  private Fabric(List<Gpu> gpus, Candidates candidates, boolean allotted) {
+    this.allotted = allotted;
     this.gpus = gpus;
     this.candidates = candidates;
   }
 
   /** Returns the NICs that ranks may use, and tells {@code candidates} why the others are out. */
-  static List<Nic> choose(List<Gpu> gpus, Candidates candidates, NicFilter filter) {
+  static List<Nic> choose(
+      List<Gpu> gpus, Candidates candidates, NicFilter filter, boolean allotted) {
     if (candidates.all().isEmpty()) {
       throw new Refusal(
           Reason.NoNics,
@@ -43,7 +47,7 @@ final class Fabric {
               .formatted(candidates.explain(candidates.all())));
     }
     return filter.include().isEmpty()
-        ? new Fabric(gpus, candidates).infer()
+        ? new Fabric(gpus, candidates, allotted).infer()
         : candidates.remaining();
   }
 
@@ -99,7 +103,8 @@ final class Fabric {
     for (Nic nic : candidates.lost()) {
       List<Nic> peers = usable.stream().filter(up -> up.linkLayer() == nic.linkLayer()).toList();
       boolean spare =
-          usable.stream().anyMatch(up -> sameCard(up, nic) && up.linkLayer() != nic.linkLayer());
+          usable.stream()
+              .anyMatch(up -> up.sharesCardWith(nic) && up.linkLayer() != nic.linkLayer());
       if (!nic.down()) {
         restored.add(nic);
       } else if (!spare) {
@@ -146,17 +151,8 @@ final class Fabric {
   private List<Nic> ports(List<Nic> nics) {
     List<Nic> closed = nics.stream().filter(nic -> !nic.down() && !candidates.isIn(nic)).toList();
     return nics.stream()
-        .filter(nic -> !candidates.isIn(nic) || closed.stream().noneMatch(c -> sameCard(c, nic)))
+        .filter(nic -> !candidates.isIn(nic) || closed.stream().noneMatch(nic::sharesCardWith))
         .toList();
-  }
-
-  private static boolean sameCard(Nic a, Nic b) {
-    PciAddress first = a.pci();
-    PciAddress second = b.pci();
-    return first != null
-        && second != null
-        && first.domain() == second.domain()
-        && first.bus() == second.bus();
   }
 
   /** Why these NICs may not all be compute NICs. */
@@ -183,7 +179,7 @@ final class Fabric {
             .filter(group -> share(group.getKey(), group.getValue()) > limit)
             .map(group -> NicOrder.names(group.getKey()) + " for " + gpuNames(group.getValue()))
             .collect(joining("; "));
-    if (!crowded.isEmpty()) {
+    if (!crowded.isEmpty() && !allotted) {
       return Optional.of(
           (limit < median
                   ? "no NIC is within PXB of a GPU, and there are more equally near NICs than GPUs: "

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * The NICs of one GPU.
  *
  * @param index the GPU's place on the node
- * @param distance to each of those NICs; null when they were pinned
+ * @param distance to the farthest of those NICs; null when they were pinned
  */
 public record GpuPlan(int index, Gpu gpu, List<Nic> nics, @Nullable Distance distance) {
 

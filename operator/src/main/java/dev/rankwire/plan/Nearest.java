@@ -5,7 +5,6 @@ import dev.rankwire.hardware.Gpu;
 import dev.rankwire.hardware.Nic;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Distances from GPUs to a set of NICs. */
 final class Nearest {
@@ -18,7 +17,7 @@ final class Nearest {
       Distance best = null;
       List<Nic> nearest = new ArrayList<>();
       for (Nic nic : nics) {
-        Distance distance = distance(gpu, nic);
+        Distance distance = gpu.distanceTo(nic.name());
         if (distance != null && (best == null || distance.compareTo(best) <= 0)) {
           if (distance != best) {
             nearest.clear();
@@ -32,22 +31,14 @@ final class Nearest {
     return result;
   }
 
-  static @Nullable Distance distance(Gpu gpu, Nic nic) {
-    return gpu.wiring() instanceof Gpu.Links links ? links.distances().get(nic.name()) : null;
-  }
-
   static boolean isNear(GpuPlan plan) {
-    return withinPxb(plan.distance());
+    return plan.distance() != null && plan.distance().withinPxb();
   }
 
   /** Those of the NICs that are within PXB of any of the GPUs. */
   static List<Nic> nearAny(List<Gpu> gpus, List<Nic> nics) {
     return nics.stream()
-        .filter(nic -> gpus.stream().anyMatch(gpu -> withinPxb(distance(gpu, nic))))
+        .filter(nic -> gpus.stream().anyMatch(gpu -> gpu.isBeside(nic.name())))
         .toList();
-  }
-
-  private static boolean withinPxb(@Nullable Distance distance) {
-    return distance != null && distance.withinPxb();
   }
 }

@@ -9,6 +9,11 @@ import java.util.List;
 public record NodePlan(
     Machine machine, List<GpuPlan> gpus, List<LeftOut> leftOut, List<Finding> warnings) {
 
+  /** The node's compute NICs: those that some GPU uses, in the order of the GPUs. */
+  public List<Nic> nics() {
+    return gpus.stream().flatMap(gpu -> gpu.nics().stream()).distinct().toList();
+  }
+
   /** A NIC that no GPU uses; {@code why} is a short phrase such as "port is down". */
   public record LeftOut(Nic nic, String why) {}
 }

@@ -12,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Decides which NICs each GPU of a node uses. docs/planner.md states the rules. */
 public final class Planner {
@@ -23,8 +24,8 @@ public final class Planner {
   }
 
   /**
-   * Plans a node on which the NICs that open belong to one pod, as SR-IOV functions do. They are
-   * spread over {@code owners}, that pod's GPUs, since the other GPUs put no load on them.
+   * Plans a node on which the NICs that open belong to one pod. All of them are spread over {@code
+   * owners}, that pod's GPUs, since the other GPUs put no load on them.
    */
   public static NodePlan plan(Machine machine, NicFilter filter, List<Integer> owners) {
     checkSize(machine);
@@ -33,11 +34,15 @@ public final class Planner {
     List<GpuPlan> gpus;
     String idle;
     if (isPinned(machine)) {
-      gpus = pinned(machine, candidates, warnings);
+      gpus =
+          owners.isEmpty()
+              ? pinned(machine, candidates, warnings)
+              : Sharing.of(machine.gpus(), usablePins(machine, candidates), owners);
       idle = "pinned to no GPU";
     } else {
-      List<Nic> fabric = NicOrder.sorted(Fabric.choose(machine.gpus(), candidates, filter));
-      gpus = assigned(machine, fabric, candidates, owners);
+      List<Nic> fabric = Fabric.choose(machine.gpus(), candidates, filter, !owners.isEmpty());
+      requireLinks(machine, fabric, candidates, owners);
+      gpus = Sharing.of(machine.gpus(), fabric, owners);
       idle = "every GPU has a nearer NIC";
     }
 
@@ -52,6 +57,27 @@ public final class Planner {
     distantNics(served).ifPresent(warnings::add);
     sharedNics(served, leftOut).ifPresent(warnings::add);
     return new NodePlan(machine, List.copyOf(gpus), leftOut, List.copyOf(warnings));
+  }
+
+  /**
+   * The plan without the NICs that {@link GidChoice} dropped. Their GPUs move to the plan's other
+   * NICs, never to one that it left out, so this refuses nothing.
+   */
+  public static NodePlan without(NodePlan plan, GidChoice gids, List<Integer> owners) {
+    List<Nic> kept = new ArrayList<>();
+    List<NodePlan.LeftOut> leftOut = new ArrayList<>(plan.leftOut());
+    for (Nic nic : plan.nics()) {
+      if (gids.dropped().contains(nic.name())) {
+        leftOut.add(new NodePlan.LeftOut(nic, "no GID for an address of the pod"));
+      } else {
+        kept.add(nic);
+      }
+    }
+    if (kept.isEmpty() || kept.size() == plan.nics().size()) {
+      return plan;
+    }
+    List<GpuPlan> gpus = Sharing.of(plan.machine().gpus(), kept, owners);
+    return new NodePlan(plan.machine(), gpus, List.copyOf(leftOut), plan.warnings());
   }
 
   private static void checkSize(Machine machine) {
@@ -105,25 +131,36 @@ public final class Planner {
     return plans;
   }
 
-  private static List<GpuPlan> assigned(
+  private static List<Nic> usablePins(Machine machine, Candidates candidates) {
+    List<Nic> pins =
+        machine.gpus().stream()
+            .flatMap(gpu -> ((Gpu.Pinned) gpu.wiring()).nics().stream())
+            .distinct()
+            .map(candidates::named)
+            .toList();
+    List<Nic> usable = pins.stream().filter(candidates::isIn).toList();
+    if (usable.isEmpty()) {
+      throw new Refusal(
+          Reason.NoNics,
+          "no pinned NIC is usable: %s. Give the pod one of them, or use discover: {}"
+              .formatted(candidates.explain(pins)));
+    }
+    return usable;
+  }
+
+  private static void requireLinks(
       Machine machine, List<Nic> fabric, Candidates candidates, List<Integer> owners) {
-    List<GpuPlan> choices = Nearest.of(machine.gpus(), fabric);
-    for (GpuPlan choice : choices) {
-      if (choice.nics().isEmpty()) {
-        List<Nic> linked =
-            candidates.all().stream()
-                .filter(nic -> Nearest.distance(choice.gpu(), nic) != null)
-                .toList();
+    for (int index = 0; index < machine.gpus().size(); index++) {
+      Gpu gpu = machine.gpus().get(index);
+      Predicate<Nic> isLinked = nic -> gpu.distanceTo(nic.name()) != null;
+      if ((owners.isEmpty() || owners.contains(index)) && fabric.stream().noneMatch(isLinked)) {
+        List<Nic> linked = candidates.all().stream().filter(isLinked).toList();
         throw new Refusal(
             Reason.NoNics,
             "GPU%s has no link to a usable NIC: %s. Add one of %s to its links, or list the whole fabric in includeNics"
-                .formatted(choice.index(), candidates.explain(linked), NicOrder.names(fabric)));
+                .formatted(index, candidates.explain(linked), NicOrder.names(fabric)));
       }
     }
-    List<GpuPlan> plans = new ArrayList<>(Assignment.solve(choices, fabric));
-    List<GpuPlan> owned = choices.stream().filter(gpu -> owners.contains(gpu.index())).toList();
-    Assignment.solve(owned, fabric).forEach(plan -> plans.set(plan.index(), plan));
-    return plans;
   }
 
   private static Optional<Finding> distantNics(List<GpuPlan> gpus) {

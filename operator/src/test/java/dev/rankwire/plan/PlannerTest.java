@@ -141,6 +141,33 @@ class PlannerTest {
         .contains("NoNics: GPU0", "mlx5_1 (the pod cannot open it)", "(not in includeNics)");
   }
 
+  private static Machine pinnedOneToOne(int gpus) {
+    List<Nic> nics = Machines.nics(gpus);
+    return new Machine(
+        nics.stream().map(n -> new Gpu(null, null, new Gpu.Pinned(List.of(n.name())))).toList(),
+        nics,
+        null,
+        null);
+  }
+
+  @Test
+  void podWithNicsOfItsOwnNeedsNoOtherGpusPins() {
+    NicFilter filter = new NicFilter(List.of(), List.of(), Set.of("mlx5_0", "mlx5_2"));
+    NodePlan plan = Planner.plan(pinnedOneToOne(4), filter, List.of(1, 2));
+    assertThat(Machines.names(plan).subList(1, 3)).hasToString("[[mlx5_1], [mlx5_3]]");
+  }
+
+  @Test
+  void gpuWhoseNicHasNoGidMovesWithinThePlan() {
+    GidChoice gids = new GidChoice(List.of("mlx5_1"), null, List.of());
+    Machine withStorage = Machines.of(3, Machines.nics(4), (g, n) -> g.equals(n) ? PIX : NODE);
+    for (Machine machine : List.of(pinnedOneToOne(3), withStorage)) {
+      NodePlan plan = Planner.without(Planner.plan(machine, NicFilter.NONE), gids, List.of());
+      assertThat(Machines.names(plan)).hasToString("[[mlx5_0], [mlx5_0], [mlx5_2]]");
+      assertThat(Candidates.describe(plan.leftOut())).contains("mlx5_1 (no GID");
+    }
+  }
+
   @Test
   void refusesWhatCannotBePlanned() {
     Machine machine = crowded(Machines.nics(4));

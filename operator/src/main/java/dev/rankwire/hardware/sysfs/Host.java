@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -48,11 +49,11 @@ public final class Host {
       Optional<Path> parent = device.parent();
       // A privileged pod can open other pods' virtual functions too. It is to use those that it was
       // allotted, or else the physical functions.
-      boolean ours =
+      boolean intended =
           allotted.isEmpty()
               ? parent.filter(openFunctions::contains).isEmpty()
               : allotted.contains(device) || (parent.isEmpty() && !device.hasVirtualFunctions());
-      boolean usable = ours && device.opens();
+      boolean usable = intended && device.opens();
       if (!usable && parent.isPresent() && !allotted.contains(device)) {
         continue;
       }
@@ -77,17 +78,46 @@ public final class Host {
             gpus.vendor(),
             gpus.architecture());
     // Shared NICs that are beside no GPU, such as those for storage, will not be planned.
-    boolean dedicatedNics =
+    boolean ownFunctions =
         shared.isEmpty()
             ? !dedicated.isEmpty()
             : anyBesideAGpu(dedicated, machine) && !anyBesideAGpu(shared, machine);
+    boolean dedicatedNics =
+        ownFunctions || opensPartOfTheFabric(machine, inaccessible, RdmaDevice.countHidden(root));
     return new HostReport(machine, gpus.own(), inaccessible, dedicatedNics);
   }
 
   private static boolean anyBesideAGpu(Set<String> nics, Machine machine) {
-    return machine.gpus().stream()
-        .flatMap(gpu -> ((Gpu.Links) gpu.wiring()).distances().entrySet().stream())
-        .anyMatch(link -> link.getValue().withinPxb() && nics.contains(link.getKey()));
+    return machine.gpus().stream().anyMatch(gpu -> nics.stream().anyMatch(gpu::isBeside));
+  }
+
+  /**
+   * EFA's device plugin, host-device and DRANET hand out whole NICs and set no variable. The sign
+   * is that working NICs just like the pod's are closed to it, or hidden from it. A few such NICs,
+   * where every GPU has an open one beside it, are rather storage ports that a shared device plugin
+   * keeps back.
+   */
+  private static boolean opensPartOfTheFabric(
+      Machine machine, Set<String> inaccessible, int hidden) {
+    List<Nic> working = machine.nics().stream().filter(nic -> !nic.down()).toList();
+    List<Nic> near =
+        working.stream().filter(nic -> anyBesideAGpu(Set.of(nic.name()), machine)).toList();
+    List<Nic> fabric = near.isEmpty() ? working : near;
+    List<Nic> open = fabric.stream().filter(nic -> !inaccessible.contains(nic.name())).toList();
+    long closed =
+        hidden
+            + fabric.stream()
+                .filter(nic -> inaccessible.contains(nic.name()))
+                .filter(nic -> open.stream().anyMatch(own -> sameKind(own, nic)))
+                .count();
+    boolean everyGpuServed =
+        machine.gpus().stream()
+            .allMatch(gpu -> open.stream().anyMatch(nic -> gpu.isBeside(nic.name())));
+    return everyGpuServed ? closed >= open.size() : closed > 0;
+  }
+
+  private static boolean sameKind(Nic a, Nic b) {
+    return a.linkLayer() == b.linkLayer() && Objects.equals(a.speedGbps(), b.speedGbps());
   }
 
   /** Each PCIDEVICE_RESOURCE lists PCI addresses; its twin that ends in _INFO repeats them. */

@@ -10,6 +10,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +30,7 @@ record HostGpus(
   private static final String ES1000_CONSOLE = "0x515e";
   private static final String DISPLAY_CLASS = "0x03";
   private static final String ACCELERATOR_CLASS = "0x12";
+  private static final Pattern NVIDIA_NODE = Pattern.compile("nvidia\\d+");
 
   static HostGpus read(Path root) {
     Path devices = root.resolve("sys/bus/pci/devices");
@@ -67,26 +71,63 @@ record HostGpus(
     if (vendor.equals(NVIDIA)) {
       return pciClass.startsWith(DISPLAY_CLASS);
     }
-    // A discrete Radeon sits behind a switch of its own, an integrated one on the CPU's bridge.
-    boolean integrated = place.attribute("../vendor").equals(AMD_CHIPSET);
     return pciClass.startsWith(ACCELERATOR_CLASS)
         || (pciClass.startsWith(DISPLAY_CLASS)
-            && !integrated
+            && !isIntegrated(place)
             && !place.attribute("device").equals(ES1000_CONSOLE));
+  }
+
+  /**
+   * An integrated Radeon is behind the CPU's internal bridge, 00:08.1. Neither its class nor the
+   * bridge's vendor tells it from an MI200, whose own switch is AMD's too.
+   */
+  private static boolean isIntegrated(PciPlace place) {
+    return place.attribute("../vendor").equals(AMD_CHIPSET)
+        && Sysfs.name(Sysfs.target(place.folder().resolve(".."))).endsWith(":08.1");
   }
 
   /** Minors need not follow PCI order. A MIG device comes with its parent's node. */
   private static HostGpus ofNvidia(Path root, List<PciPlace> all) {
-    List<Integer> own = new ArrayList<>();
-    for (int i = 0; i < all.size(); i++) {
-      Path information =
-          root.resolve("proc/driver/nvidia/gpus/" + all.get(i).address() + "/information");
-      Integer minor = Sysfs.field(Sysfs.text(information), "Device Minor:");
-      if (minor != null && isGranted(root.resolve("dev/nvidia" + minor))) {
-        own.add(i);
+    Set<String> granted = new TreeSet<>();
+    for (String node : Sysfs.names(root.resolve("dev"))) {
+      if (NVIDIA_NODE.matcher(node).matches() && isGranted(root.resolve("dev/" + node))) {
+        granted.add(node);
       }
     }
-    return new HostGpus(Vendor.NVIDIA, null, all, own);
+    List<PciPlace> own = new ArrayList<>();
+    List<PciPlace> unlisted = new ArrayList<>();
+    for (PciPlace gpu : drivenByNvidia(all)) {
+      Path information = root.resolve("proc/driver/nvidia/gpus/" + gpu.address() + "/information");
+      Integer minor = Sysfs.field(Sysfs.text(information), "Device Minor:");
+      if (minor == null) {
+        unlisted.add(gpu);
+      } else if (granted.remove("nvidia" + minor)) {
+        own.add(gpu);
+      }
+    }
+    // NVIDIA's legacy runtime hook lists only the allotted GPUs in /proc/driver/nvidia. A
+    // privileged container has the other GPUs' nodes all the same, and CUDA numbers those GPUs too.
+    if (granted.size() >= unlisted.size()) {
+      own.addAll(unlisted);
+    } else if (!granted.isEmpty()) {
+      throw new Refusal(
+          Reason.UnsupportedPod,
+          "the container can open "
+              + String.join(", ", granted)
+              + " in /dev, but /proc/driver/nvidia/gpus does not say which GPUs they are: give it"
+              + " GPUs through the device plugin or the NVIDIA runtime alone, not as device files");
+    }
+    return new HostGpus(Vendor.NVIDIA, null, all, own.stream().map(all::indexOf).sorted().toList());
+  }
+
+  /** CUDA does not number a GPU that is bound to vfio-pci, or to nothing. */
+  private static List<PciPlace> drivenByNvidia(List<PciPlace> all) {
+    List<PciPlace> driven =
+        all.stream()
+            .filter(
+                gpu -> Sysfs.name(Sysfs.target(gpu.folder().resolve("driver"))).equals("nvidia"))
+            .toList();
+    return driven.isEmpty() ? all : driven;
   }
 
   /** ROCm numbers the kernel's KFD nodes whose render node opens, which need not be PCI order. */

@@ -52,6 +52,25 @@ record RdmaDevice(String name, Path folder, Path function, boolean opens) {
     return devices;
   }
 
+  /**
+   * How many physical NICs are hidden by RDMA's exclusive namespace mode, in which a pod sees only
+   * the NICs that were moved into it. The kernel lists the verbs nodes of every namespace.
+   */
+  static int countHidden(Path root) {
+    List<String> visible = Sysfs.names(root.resolve("sys/class/infiniband"));
+    Path verbs = root.resolve("sys/class/infiniband_verbs");
+    int hidden = 0;
+    for (String node : Sysfs.names(verbs)) {
+      String name = Sysfs.text(verbs.resolve(node + "/ibdev"));
+      if (!name.isEmpty()
+          && !visible.contains(name)
+          && !Files.exists(verbs.resolve(node + "/device/physfn"))) {
+        hidden++;
+      }
+    }
+    return hidden;
+  }
+
   private static Path firstOfCard(Path function) {
     return function.resolveSibling(Sysfs.name(function).replaceFirst("[.][0-7]$", ".0"));
   }

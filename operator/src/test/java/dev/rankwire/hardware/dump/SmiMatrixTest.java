@@ -66,7 +66,7 @@ class SmiMatrixTest {
         named("double spaced", MATRIX.replace("\n", "\n\n")),
         named("commented", MATRIX.replaceAll("(?m)^", "#")),
         named("quoted", MATRIX.replaceAll("(?m)^", "> ")),
-        named("in a log", MATRIX.replaceAll("(?m)^", "[pod/probe] 2025-01-02T03:04:05Z ")),
+        named("in a log", MATRIX.replaceAll("(?m)^", "[pod/engine] 2025-01-02T03:04:05Z ")),
         named("a Markdown table", MATRIX.replace("\t", " | ").replaceFirst("\n", "\n|---|---|\n")),
         named("fused cells", MATRIX.replace("SYS\tSYS", "SYSSYS")),
         named("fused header", old.replaceFirst("GPU0\tGPU1\tGPU2\tGPU3\t", "GPU0GPU1GPU2GPU3")),

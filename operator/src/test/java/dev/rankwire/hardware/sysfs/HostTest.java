@@ -13,14 +13,17 @@ import dev.rankwire.hardware.Distance;
 import dev.rankwire.hardware.Gpu;
 import dev.rankwire.hardware.HostReport;
 import dev.rankwire.hardware.LinkLayer;
+import dev.rankwire.hardware.Machine;
 import dev.rankwire.hardware.Nic;
 import dev.rankwire.hardware.PciAddress;
+import dev.rankwire.hardware.Rails;
 import dev.rankwire.hardware.Vendor;
 import dev.rankwire.plan.Machines;
 import dev.rankwire.plan.NicFilter;
 import dev.rankwire.plan.NodePlan;
 import dev.rankwire.plan.Planner;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -233,6 +236,100 @@ class HostTest {
     assertThat(ownNics(Host.read(root))).containsExactly("mlx5_0", "mlx5_3");
   }
 
+  private static String[] efa(int... buses) {
+    return Arrays.stream(buses).mapToObj(bus -> "rdmap" + bus + "s0").toArray(String[]::new);
+  }
+
+  @Test
+  void wholeNicsOfThePodAreAllUsed() {
+    SysfsTree.awsP5(root).onlyGpus(0, 1).onlyNics(efa(79, 80, 81, 82, 96, 97, 98, 99));
+    assertThat(ownNics(Host.read(root)))
+        .containsExactly(
+            String.join("+", efa(79, 80, 81, 82)), String.join("+", efa(96, 97, 98, 99)));
+  }
+
+  @Test
+  void nicsBesideOtherPodsGpusGoToTheGpuThatHasNone() {
+    SysfsTree.awsP5(root).onlyGpus(0, 1).onlyNics(efa(79, 80, 113, 164, 165));
+    assertThat(ownNics(Host.read(root)))
+        .containsExactly(String.join("+", efa(79, 80)), String.join("+", efa(113, 164, 165)));
+  }
+
+  @Test
+  void podInItsOwnRdmaNamespaceUsesAllThatItSees() {
+    SysfsTree.dgxH100(root).onlyGpus(1, 4).onlyVisibleNics("mlx5_0", "mlx5_3", "mlx5_6", "mlx5_9");
+    assertThat(ownNics(Host.read(root))).containsExactly("mlx5_3+mlx5_0", "mlx5_6+mlx5_9");
+  }
+
+  @Test
+  void hostNetworkDoesNotOwnTheNicsBecauseVirtualFunctionsHaveLeftIt() {
+    SysfsTree.sriov(root, 1).onlyGpus(1).onlyVisibleNics(DGX_COMPUTE.toArray(String[]::new));
+    assertThat(ownNics(Host.read(root))).containsExactly("mlx5_3");
+  }
+
+  @Test
+  void wholeFabricIsSharedThoughStorageOrDownPortsAreClosed() {
+    SysfsTree tree = SysfsTree.dgxH100(root).onlyGpus(1);
+    String besideGpu0 = path(at(0x15, 1, 0), at(0x16), at(0x17, 1, 0), at(0x20));
+    tree.nic("mlx5_12", besideGpu0, 0, "InfiniBand", 400);
+    tree.onlyNics(DGX_COMPUTE.toArray(String[]::new));
+    assertThat(Host.read(root).dedicatedNics()).isFalse();
+    tree.down("mlx5_12").down("mlx5_11").onlyNics(DGX_COMPUTE.subList(0, 7).toArray(String[]::new));
+    assertThat(Host.read(root).dedicatedNics()).isFalse();
+  }
+
+  @Test
+  void privilegedContainerHasTheGpusThatTheLegacyHookDoesNotList() {
+    SysfsTree tree = SysfsTree.dgxH100(root).onlyListedGpus(4, 5);
+    assertThat(ownNics(Host.read(root))).isEqualTo(DGX_COMPUTE);
+    tree.onlyGpus(0, 4, 5);
+    assertRefused(Reason.UnsupportedPod, "can open nvidia2 in /dev");
+    tree.onlyGpus(4, 5);
+    assertThat(ownNics(Host.read(root))).containsExactly("mlx5_6", "mlx5_9");
+  }
+
+  @Test
+  void gpuOfAnotherDriverIsNotTakenForAnUnlistedOne() {
+    SysfsTree tree = SysfsTree.dgxH100(root);
+    List<String> gpus = Sysfs.names(root.resolve("proc/driver/nvidia/gpus"));
+    for (String gpu : gpus) {
+      String driver = "sys/bus/pci/drivers/" + (gpu.equals(gpus.get(2)) ? "vfio-pci" : "nvidia");
+      Path device = Sysfs.target(root.resolve("sys/bus/pci/devices/" + gpu));
+      tree.write(driver + "/bind", "");
+      tree.link(Sysfs.target(root).relativize(device) + "/driver", driver);
+    }
+    tree.onlyListedGpus(4);
+    assertThat(Host.read(root).ownGpus()).containsExactly(0, 1, 3, 4, 5, 6, 7);
+  }
+
+  @Test
+  void mi200IsAGpuBehindItsOwnSwitchOrARootPort() {
+    SysfsTree tree = new SysfsTree(root);
+    List<String> bridges = List.of(path(at(0, 1, 1), at(1), at(2)), path(at(0x40, 3, 1)));
+    for (int i = 0; i < 2; i++) {
+      String gpu = bridges.get(i) + "/" + at(3 + 0x40 * i);
+      tree.pci(bridges.get(i), 0, "0x1022", "0x060400");
+      tree.pci(gpu, 0, "0x1002", "0x038000");
+      tree.write("sys/devices/" + gpu + "/drm/renderD12" + i + "/dev", "226:0");
+      tree.write("dev/dri/renderD12" + i, "");
+      tree.write(KFD + i + "/properties", "gfx_target_version 90010\ndrm_render_minor 12" + i);
+    }
+    tree.pci(path(at(0, 8, 1)), 0, "0x1022", "0x060400");
+    tree.pci(path(at(0, 8, 1), at(9)), 0, "0x1002", "0x038000");
+    HostReport host = Host.read(root);
+    assertThat(host.machine().gpus()).hasSize(2);
+    assertThat(host.ownGpus()).containsExactly(0, 1);
+    assertThat(host.machine().architecture()).isEqualTo("gfx90a");
+  }
+
+  @Test
+  void virtualFunctionIsOnTheRailOfItsPort() {
+    SysfsTree.sriov(root, 2).onlyNics("vf2_1", "vf7_0");
+    Machine machine = Host.read(root).machine();
+    assertThat(Stream.of("vf2_1", "mlx5_4", "vf7_0").map(nic -> Rails.of(machine, nic)))
+        .containsExactly(2, 2, 7);
+  }
+
   @Test
   void virtualMachineWithADomainPerDeviceGoesByNuma() {
     SysfsTree tree = new SysfsTree(root);
@@ -243,6 +340,9 @@ class HostTest {
     }
     tree.nic("an0", "vmbus/a/" + path("7f31:00:02.0"), 0, "Ethernet", 100);
     assertThat(ownNics(Host.read(root))).containsExactly("ib2", "ib3", "ib0", "ib1");
+    Machine machine = Host.read(root).machine();
+    assertThat(Stream.of("ib2", "ib3", "ib0", "ib1").map(nic -> Rails.of(machine, nic)))
+        .containsExactly(0, 1, 2, 3);
   }
 
   @Test

@@ -3,10 +3,13 @@ package dev.rankwire.hardware.sysfs;
 import dev.rankwire.hardware.PciAddress;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -137,6 +140,42 @@ public final class SysfsTree {
     return this;
   }
 
+  /** Leaves only these GPUs in /proc/driver/nvidia, as NVIDIA's legacy runtime hook does. */
+  public SysfsTree onlyListedGpus(Integer... indexes) {
+    Path folder = root.resolve("proc/driver/nvidia/gpus");
+    List<String> gpus = Sysfs.names(folder);
+    IntStream.range(0, gpus.size())
+        .filter(i -> !List.of(indexes).contains(i))
+        .forEach(i -> folder.resolve(gpus.get(i) + "/information").toFile().delete());
+    return this;
+  }
+
+  /** Shows only these RDMA devices, as the exclusive namespace mode does. */
+  public SysfsTree onlyVisibleNics(String... names) {
+    verbsNodes.keySet().stream()
+        .filter(name -> !List.of(names).contains(name))
+        .forEach(name -> root.resolve("sys/class/infiniband/" + name).toFile().delete());
+    return onlyNics(names);
+  }
+
+  /** Fills a slot of a NIC's GID table. {@code address} is an IPv4 or IPv6 literal. */
+  public SysfsTree gid(String nic, int slot, String address, int version, String netdev) {
+    String port = "sys/class/infiniband/" + nic + "/ports/1/";
+    String hex = HexFormat.of().formatHex(ip(address).getAddress());
+    String gid = hex.length() == 8 ? "0".repeat(20) + "ffff" + hex : hex;
+    write(port + "gids/" + slot, gid.replaceAll("(.{4})(?!$)", "$1:"));
+    write(port + "gid_attrs/types/" + slot, version == 2 ? "RoCE v2" : "IB/RoCE v1");
+    return write(port + "gid_attrs/ndevs/" + slot, netdev);
+  }
+
+  public static InetAddress ip(String literal) {
+    try {
+      return InetAddress.getByName(literal);
+    } catch (UnknownHostException e) {
+      throw new IllegalArgumentException(e);
+    }
+  }
+
   public SysfsTree down(String name) {
     write("sys/class/infiniband/" + name + "/ports/1/state", "1: DOWN");
     return write("sys/class/infiniband/" + name + "/ports/1/rate", "10 Gb/sec (4X SDR)");
@@ -177,6 +216,7 @@ public final class SysfsTree {
     }
     String verbs = "uverbs" + verbsNodes.size();
     write("sys/class/infiniband_verbs/" + verbs + "/ibdev", name);
+    link("sys/class/infiniband_verbs/" + verbs + "/device", "sys/devices/" + path);
     write("dev/infiniband/" + verbs, "");
     verbsNodes.put(name, "dev/infiniband/" + verbs);
   }

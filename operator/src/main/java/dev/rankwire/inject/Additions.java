@@ -52,7 +52,7 @@ public record Additions(
       }
     }
     Map<String, String> labels = pod.labels();
-    labels.keySet().retainAll(Set.of(Names.WRAP));
+    labels.keySet().retainAll(Set.of(Names.WRAP, Names.CHOOSE_NODE_TOPOLOGY));
     Map<String, String> annotations = pod.annotations();
     annotations.keySet().removeIf(key -> !Names.isReservedPodAnnotation(key));
     return new Additions(

@@ -46,6 +46,9 @@ public final class Names {
   /** Annotation of a wrapped pod: where the wrapper sends its report. */
   public static final String OPERATOR = PREFIX + "operator";
 
+  /** Label of a wrapped pod that waits for the operator to write the next annotation. */
+  public static final String CHOOSE_NODE_TOPOLOGY = PREFIX + "choose-node-topology";
+
   /** Annotation of a wrapped pod: which of several NodeTopology objects fits its node. */
   public static final String NODE_TOPOLOGY = PREFIX + "node-topology";
 

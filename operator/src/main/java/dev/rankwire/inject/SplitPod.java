@@ -30,7 +30,7 @@ public final class SplitPod {
     Additions found =
         Additions.in(
             live, (container, env) -> addedVariables(Json.strings(listed.path(container)), env));
-    // The label, and the hook that goes with literal values, come from a workload's template.
+    // The wrap label, and the hook that goes with literal values, come from a workload's template.
     boolean hookFromTemplate =
         !found.annotations().containsKey(Names.SELECTED_BY)
             && (!hasProbe() || found.env().values().stream().allMatch(List::isEmpty));
@@ -61,7 +61,7 @@ public final class SplitPod {
     AdditionsBuilder additions = new AdditionsBuilder();
     if (!engines.isEmpty()) {
       engines.forEach(Wrapping::requireRoom);
-      Wrapping.add(additions, own, engines, StoredSettings.encode(settings), image, verifyOnly);
+      Wrapping.add(additions, own, engines, settings, image, verifyOnly);
     }
     return edited(additions.build()).json();
   }
@@ -98,7 +98,7 @@ public final class SplitPod {
   /** The first variable of each name, since a later one is another webhook's. */
   private static List<ObjectNode> addedVariables(List<String> listed, List<ObjectNode> env) {
     Set<String> names = new HashSet<>(listed);
-    names.add(WrappedContainer.VARIABLE);
+    names.addAll(List.of(WrappedContainer.VARIABLE, WrappedContainer.ADDRESS_VARIABLE));
     for (ObjectNode variable : env) {
       String name = Json.name(variable);
       if (name.startsWith(Names.PROBED_VARIABLE_PREFIX)) {
@@ -117,13 +117,15 @@ public final class SplitPod {
     if (hook) {
       annotations.remove(Names.HOOK_SOURCE);
     }
+    Map<String, String> labels = new LinkedHashMap<>(found.labels());
+    labels.remove(Names.WRAP);
     return new Additions(
         found.env(),
         mounts,
         found.wrapped(),
         found.initContainers(),
         found.volumes().stream().filter(kept).toList(),
-        Map.of(),
+        labels,
         annotations);
   }
 }

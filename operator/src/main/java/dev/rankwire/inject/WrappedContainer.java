@@ -7,7 +7,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param gpuLimit the GPUs asked of a device plugin; null when they come another way
  * @param verifyOnly whether the variables are set already, so that it only checks the node
+ * @param terminationMessagePath null when it is the default
  */
-public record WrappedContainer(String name, @Nullable Integer gpuLimit, boolean verifyOnly) {
+public record WrappedContainer(
+    String name,
+    @Nullable Integer gpuLimit,
+    boolean verifyOnly,
+    @Nullable String terminationMessagePath) {
   public static final String VARIABLE = "RANKWIRE_CONTAINER";
+
+  /** The variable with the pod's address, which a host with several cannot tell by itself. */
+  public static final String ADDRESS_VARIABLE = "RANKWIRE_ADDRESS";
+
+  public static final String DEFAULT_TERMINATION_MESSAGE_PATH = "/dev/termination-log";
 }

@@ -42,9 +42,6 @@ public final class Wrapping {
     return !container.command().isEmpty();
   }
 
-  /**
-   * {@code pod} is the user's own, and {@code settings} are as {@link StoredSettings} gives them.
-   */
   static void add(
       AdditionsBuilder additions,
       PodTemplate pod,
@@ -52,8 +49,23 @@ public final class Wrapping {
       String settings,
       String image,
       boolean verifyOnly) {
+    add(additions, pod, engines, StoredSettings.decode(settings), image, verifyOnly);
+  }
+
+  /** {@code pod} is the user's own, without an earlier injection. */
+  static void add(
+      AdditionsBuilder additions,
+      PodTemplate pod,
+      List<EngineContainer> engines,
+      Settings settings,
+      String image,
+      boolean verifyOnly) {
     for (EngineContainer engine : engines) {
       EngineContainer.GpuRequest gpus = engine.devices().gpus();
+      String messagePath =
+          pod.container(engine.name())
+              .path("terminationMessagePath")
+              .asText(WrappedContainer.DEFAULT_TERMINATION_MESSAGE_PATH);
       additions.wrapCommand(engine.name());
       additions.addVariable(
           engine.name(),
@@ -61,7 +73,14 @@ public final class Wrapping {
               WrappedContainer.VARIABLE,
               Json.write(
                   new WrappedContainer(
-                      engine.name(), gpus == null ? null : gpus.count(), verifyOnly))));
+                      engine.name(),
+                      gpus == null ? null : gpus.count(),
+                      verifyOnly,
+                      messagePath.equals(WrappedContainer.DEFAULT_TERMINATION_MESSAGE_PATH)
+                          ? null
+                          : messagePath))));
+      additions.addVariable(
+          engine.name(), new Variable.PodField(WrappedContainer.ADDRESS_VARIABLE, "status.podIP"));
       additions.addMount(engine.name(), AdditionsBuilder.mount(Names.PROGRAM_VOLUME, FOLDER));
       additions.addMount(
           engine.name(),
@@ -73,7 +92,10 @@ public final class Wrapping {
     program.putObject("emptyDir");
     additions.addVolume(program);
     additions.addVolume(podVolume());
-    additions.annotate(Names.SETTINGS, settings);
+    additions.annotate(Names.SETTINGS, StoredSettings.encode(settings));
+    if (settings.nodeTypes().size() > 1) {
+      additions.label(Names.CHOOSE_NODE_TOPOLOGY, "true");
+    }
   }
 
   /** Refuses a container that has a volume where the wrapper's must go. */
@@ -110,7 +132,7 @@ public final class Wrapping {
     }
     container.putArray("volumeMounts").add(AdditionsBuilder.mount(Names.PROGRAM_VOLUME, FOLDER));
     return container
-        .put("terminationMessagePath", "/dev/termination-log")
+        .put("terminationMessagePath", WrappedContainer.DEFAULT_TERMINATION_MESSAGE_PATH)
         .put("terminationMessagePolicy", "FallbackToLogsOnError");
   }
 

@@ -27,6 +27,11 @@ public final class Host {
     return Path.of("/").resolve(environment.getOrDefault("RANKWIRE_HOST_ROOT", ""));
   }
 
+  /** Whether this process can open any RDMA device. Refuses nothing, whatever the GPUs are. */
+  public static boolean opensRdma(Path root) {
+    return RdmaDevice.list(root).stream().anyMatch(RdmaDevice::opens);
+  }
+
   /** Reads {@code root/sys}, {@code root/proc} and {@code root/dev}. Throws {@link Refusal}. */
   public static HostReport read(Path root) {
     return read(root, Map.of());

@@ -93,6 +93,14 @@ class HostTest {
   }
 
   @Test
+  void rdmaOpensOrNotWhateverTheGpus() {
+    SysfsTree tree = SysfsTree.mi300x(root).onlyGpus();
+    assertThat(Host.opensRdma(root)).isTrue();
+    tree.onlyNics();
+    assertThat(Host.opensRdma(root)).isFalse();
+  }
+
+  @Test
   void ownGpusGoByMinorNotByIndex() {
     SysfsTree.dgxH100(root).onlyGpus(2, 5);
     assertThat(ownNics(Host.read(root))).containsExactly("mlx5_4", "mlx5_9");

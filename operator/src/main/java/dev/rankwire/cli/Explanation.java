@@ -2,6 +2,7 @@ package dev.rankwire.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rankwire.Table;
 import dev.rankwire.api.Condition;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologyStatus;

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Finding;
+import dev.rankwire.Table;
 import dev.rankwire.api.InferenceTopologyStatus.RankStatus;
 import dev.rankwire.inject.RankTable;
 import dev.rankwire.inject.WorkloadPlan;

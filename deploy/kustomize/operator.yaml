@@ -37,13 +37,22 @@ spec:
             - --leader-elect
             - --lease-namespace=rankwire-system
             - --lease-name=rankwire
+            - --admission
+            - --admission-namespace=rankwire-system
+            - --admission-name=rankwire
           env:
-            # What per-pod init containers run.
+            # Pods copy the wrapper from it.
             - name: RANKWIRE_IMAGE
               value: "rankwire:0.1.0"
           ports:
             - name: http
               containerPort: 8080
+            - name: admission
+              containerPort: 9443
+          # The Service goes on sending requests for a moment after a pod is told to stop.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 1
@@ -94,6 +103,9 @@ spec:
     - name: http
       port: 8080
       targetPort: http
+    - name: admission
+      port: 9443
+      targetPort: admission
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

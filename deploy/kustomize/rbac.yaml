@@ -40,7 +40,7 @@ rules:
     verbs: [get, list, watch, patch]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, patch, delete]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
@@ -90,3 +90,93 @@ subjects:
   - kind: ServiceAccount
     name: rankwire
     namespace: "rankwire-system"
+---
+# The operator fills in `data`. It is left out here, so that an upgrade or a sync leaves it alone.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: rankwire
+  namespace: "rankwire-system"
+  labels:
+    app.kubernetes.io/name: rankwire
+    app.kubernetes.io/instance: "rankwire"
+type: Opaque
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rankwire-admission
+  labels:
+    app.kubernetes.io/name: rankwire
+    app.kubernetes.io/instance: "rankwire"
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [zz-rankwire]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: rankwire-admission
+  labels:
+    app.kubernetes.io/name: rankwire
+    app.kubernetes.io/instance: "rankwire"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: rankwire-admission
+subjects:
+  - kind: ServiceAccount
+    name: rankwire
+    namespace: "rankwire-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: rankwire-admission
+  namespace: "rankwire-system"
+  labels:
+    app.kubernetes.io/name: rankwire
+    app.kubernetes.io/instance: "rankwire"
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [rankwire]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [rankwire]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: rankwire-admission
+  namespace: "rankwire-system"
+  labels:
+    app.kubernetes.io/name: rankwire
+    app.kubernetes.io/instance: "rankwire"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: rankwire-admission
+subjects:
+  - kind: ServiceAccount
+    name: rankwire
+    namespace: "rankwire-system"
+---
+# The operator fills in `webhooks`, likewise. Webhooks are called in the order of these names.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: zz-rankwire
+  labels:
+    app.kubernetes.io/name: rankwire
+    app.kubernetes.io/instance: "rankwire"
+  annotations:
+    # Else Azure Kubernetes Service edits the entries each time that the operator writes them.
+    admissions.enforcer/disabled: "true"

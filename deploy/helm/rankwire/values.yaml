@@ -1,6 +1,7 @@
-# The operator's image. Per-pod init containers run it too, so GPU nodes must be able to pull it.
+# The operator's image. Pods copy the wrapper from it too, so GPU nodes must be able to pull it.
 image:
-  repository: rankwire
+  # Required, since no image is published: hack/image builds one.
+  repository: ""
   # Empty: the chart's appVersion.
   tag: ""
   # sha256:...; wins over the tag.
@@ -13,7 +14,12 @@ imagePullSecrets: []
 # Namespaces to serve; rights on workloads are granted only there. Empty: the whole cluster.
 watchNamespaces: []
 
-# One replica leads and the others stand by.
+# The webhook that injects pods as they are created. Selectors and per-pod delivery need it.
+admission:
+  # Unset: on, except with watchNamespaces, since its rights reach the whole cluster.
+  enabled: null
+
+# One replica leads, and all serve the webhook. With none up, the pods that need it are not created.
 replicas: 2
 
 # plain or json
@@ -36,7 +42,8 @@ userRoles:
 
 networkPolicy:
   enabled: false
-  # NetworkPolicy peers that may read the metrics. Empty: anyone.
+  # NetworkPolicy peers that may read the metrics. Empty: anyone. The webhook's port stays open,
+  # since the API server and every wrapped pod call it.
   metricsFrom: []
   # The only ports that the operator may connect to, besides DNS.
   apiServerPorts: [443, 6443]

@@ -21,8 +21,15 @@ namespace: {{ .Release.Namespace | quote }}
 
 {{- define "rankwire.image" -}}
 {{- with .Values.image -}}
-{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}
+{{ required "set image.repository to the image that you built with hack/image; none is published" .repository }}
+{{- if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}
 {{- end -}}
+{{- end }}
+
+{{/* "true" or nothing. After an upgrade with --reuse-values there may be no admission key. */}}
+{{- define "rankwire.admission" -}}
+{{- $enabled := (.Values.admission | default dict).enabled -}}
+{{- if kindIs "bool" $enabled | ternary $enabled (empty .Values.watchNamespaces) }}true{{ end -}}
 {{- end }}
 
 {{/* A role and its binding to the operator. Without a namespace, both are cluster-wide. */}}

@@ -1,3 +1,4 @@
+{{- $admission := include "rankwire.admission" . -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -38,13 +39,26 @@ spec:
             {{- range .Values.watchNamespaces }}
             - --watch-namespace={{ . }}
             {{- end }}
+            {{- if $admission }}
+            - --admission
+            - --admission-namespace={{ .Release.Namespace }}
+            - --admission-name={{ include "rankwire.name" . }}
+            {{- end }}
           env:
-            # What per-pod init containers run.
+            # Pods copy the wrapper from it.
             - name: RANKWIRE_IMAGE
               value: {{ include "rankwire.image" . | quote }}
           ports:
             - name: http
               containerPort: 8080
+            {{- if $admission }}
+            - name: admission
+              containerPort: 9443
+          # The Service goes on sending requests for a moment after a pod is told to stop.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+            {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 1

@@ -15,6 +15,10 @@ spec:
       from:
         {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- if include "rankwire.admission" . }}
+    - ports:
+        - port: admission
+    {{- end }}
   egress:
     - ports:
         {{- range .Values.networkPolicy.apiServerPorts }}

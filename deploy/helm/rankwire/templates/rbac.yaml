@@ -25,7 +25,7 @@
   verbs: [get, list, watch, patch]
 - apiGroups: [""]
   resources: [pods]
-  verbs: [list, watch, patch, delete]
+  verbs: [{{ if include "rankwire.admission" . }}get, {{ end }}list, watch, patch, delete]
 - apiGroups: [""]
   resources: [events]
   verbs: [create]

@@ -9,3 +9,8 @@ spec:
     - name: http
       port: 8080
       targetPort: http
+    {{- if include "rankwire.admission" . }}
+    - name: admission
+      port: 9443
+      targetPort: admission
+    {{- end }}

@@ -3,10 +3,12 @@ package dev.rankwire.admission;
 import dev.rankwire.api.PodSelector;
 import dev.rankwire.kube.Cluster;
 import dev.rankwire.kube.ClusterCache;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.eclipse.jetty.http.HttpStatus;
 
 /** The webhook as the rest of the operator sees it. Every replica runs one. */
 public final class Admission {
@@ -29,28 +31,65 @@ public final class Admission {
       ClusterCache cache,
       BooleanSupplier leading,
       Consumer<String> standingChanged,
-      MeterRegistry metrics) {}
+      MeterRegistry metrics) {
+    boolean serves(String namespace) {
+      return namespaces.isEmpty() || namespaces.contains(namespace);
+    }
+  }
 
-  public Admission(Cluster cluster, AdmissionOptions options, Host host) {}
+  private final HttpsListener listener;
+  private final Upkeep upkeep;
+  private final PodAdmission pods;
+
+  public Admission(Cluster cluster, AdmissionOptions options, Host host) {
+    pods = new PodAdmission(cluster, host);
+    Reports reports = new Reports(cluster.client(), host);
+    listener = new HttpsListener(options.listen(), new Routes(this::admit, reports::receive));
+    Upkeep kept = new Upkeep(cluster.client(), options, host, listener::use);
+    upkeep = kept;
+    Gauge.builder(
+            "rankwire.admission.unavailable",
+            () -> kept.standing() instanceof Standing.Unavailable ? 1 : 0)
+        .description("1 while the webhook cannot be registered, or the API server cannot call it")
+        .register(host.metrics());
+  }
 
   /** Call once the caches are full. Throws {@link dev.rankwire.kube.ClusterUnavailable}. */
-  public void start() {}
+  public void start() {
+    listener.start();
+    upkeep.start();
+  }
 
   /** Finishes the requests that have arrived. Call before the caches and the client stop. */
-  public void stop() {}
+  public void stop() {
+    upkeep.stop();
+    listener.stop();
+  }
 
   /** Whether this replica can serve: it listens, and has a certificate. */
   public boolean isReady() {
-    return true;
+    return upkeep.reportAddress() != null;
   }
 
-  /** /** For the pods of templates that a targetRef has marked. */
+  /** For the pods of templates that a targetRef has marked. */
   public Standing forMarkedPods() {
-    return new Standing.Unavailable(TURNED_OFF);
+    return upkeep.standing();
   }
 
   /** For a selector, which is registered once it is in the resource's status.appliedSpec. */
   public Standing forSelector(String namespace, String name, PodSelector selector) {
-    return forMarkedPods();
+    Standing standing = upkeep.standing();
+    Webhooks inForce = upkeep.inForce();
+    return standing instanceof Standing.InForce && inForce != null
+        ? inForce.standingOf(namespace, name, selector)
+        : standing;
+  }
+
+  private String admit(Review review) {
+    String address = upkeep.reportAddress();
+    if (address == null) {
+      throw new HttpFailure(HttpStatus.SERVICE_UNAVAILABLE_503, "this replica is starting");
+    }
+    return pods.reply(review, address);
   }
 }

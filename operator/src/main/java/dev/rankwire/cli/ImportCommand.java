@@ -34,7 +34,7 @@ final class ImportCommand implements Runnable {
   @Parameters(
       paramLabel = "FILE",
       description =
-          "One dump (nvidia-smi topo -m, NCCL or RCCL XML, hwloc XML) and any companions from the same node (ibstat, ibv_devinfo, ibdev2netdev, nvidia-smi --query-gpu CSV). - is standard input.")
+          "One dump (nvidia-smi topo -m, NCCL or RCCL XML, hwloc XML, Mooncake topology JSON) and any companions from the same node (ibstat, ibv_devinfo, ibdev2netdev, nvidia-smi --query-gpu CSV). - is standard input.")
   List<String> files = new ArrayList<>();
 
   @Option(

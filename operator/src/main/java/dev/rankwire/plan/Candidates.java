@@ -34,7 +34,7 @@ final class Candidates {
     for (Nic nic : byName.values()) {
       if (Glob.anyMatches(filter.exclude(), nic.name())) {
         leaveOut(nic, "in excludeNics");
-      } else if (!filter.include().isEmpty() && !Glob.anyMatches(filter.include(), nic.name())) {
+      } else if (!filter.allows(nic.name())) {
         leaveOut(nic, "not in includeNics");
       } else if (nic.down() || filter.inaccessible().contains(nic.name())) {
         leaveOut(nic, nic.down() ? "port is down" : "the pod cannot open it");

@@ -1,17 +1,13 @@
 package dev.rankwire.plan;
 
-import static java.util.stream.Collectors.joining;
-
+import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.hardware.Gpu;
 import dev.rankwire.hardware.Nic;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -63,14 +59,14 @@ final class Fabric {
     // Losing ports makes even shares uneven, so the intact node may vouch for what is left of it.
     // Many down ports are rather uncabled, and the odd ones that are up may serve storage.
     List<Nic> chosen = fabric;
-    Optional<String> doubt = doubt(chosen);
+    Optional<Doubt> doubt = doubt(chosen);
     boolean vouched =
         4 * intact.stream().filter(Nic::down).count() <= intact.size()
             && !NicKind.mixed(chosen)
             && intact.containsAll(chosen)
             && doubt(ports(intact)).isEmpty();
     if (doubt.isPresent() && !vouched) {
-      throw ambiguous(doubt.get(), chosen);
+      throw doubt.get().refusal(chosen);
     }
 
     List<Nic> fastest = NicKind.fastest(usable);
@@ -155,70 +151,26 @@ final class Fabric {
         .toList();
   }
 
-  /** Why these NICs may not all be compute NICs. */
-  private Optional<String> doubt(List<Nic> nics) {
-    List<GpuPlan> nearest = Nearest.of(gpus, nics);
-    boolean anyNear = nearest.stream().anyMatch(Nearest::isNear);
-    Map<List<Nic>, List<Integer>> groups = new LinkedHashMap<>();
-    for (GpuPlan gpu : nearest) {
-      if (anyNear ? Nearest.isNear(gpu) : !gpu.nics().isEmpty()) {
-        groups.computeIfAbsent(gpu.nics(), set -> new ArrayList<>()).add(gpu.index());
-      }
-    }
-    List<Double> shares = new ArrayList<>();
-    groups.forEach(
-        (set, users) -> shares.addAll(Collections.nCopies(users.size(), share(set, users))));
-    if (shares.isEmpty()) {
-      return Optional.empty();
-    }
-    Collections.sort(shares);
-    double median = shares.get((shares.size() - 1) / 2);
-    double limit = anyNear ? median : Math.min(median, 1);
-    String crowded =
-        groups.entrySet().stream()
-            .filter(group -> share(group.getKey(), group.getValue()) > limit)
-            .map(group -> NicOrder.names(group.getKey()) + " for " + gpuNames(group.getValue()))
-            .collect(joining("; "));
-    if (!crowded.isEmpty() && !allotted) {
-      return Optional.of(
-          (limit < median
-                  ? "no NIC is within PXB of a GPU, and there are more equally near NICs than GPUs: "
-                  : "some GPUs have more nearest NICs than the others: ")
-              + crowded);
-    }
-    List<Nic> offered = groups.keySet().stream().flatMap(List::stream).distinct().toList();
-    if (NicKind.mixed(offered)) {
-      return Optional.of(
-          "the nearest NICs are of several kinds: "
-              + Candidates.describe(
-                  offered.stream()
-                      .map(nic -> new NodePlan.LeftOut(nic, NicKind.of(nic).toString()))
-                      .toList()));
-    }
-    return Optional.empty();
+  private Optional<Doubt> doubt(List<Nic> nics) {
+    return allotted ? Doubt.mixed(gpus, nics) : Doubt.any(gpus, nics);
   }
 
-  private static double share(List<Nic> nics, List<Integer> users) {
-    return (double) nics.size() / users.size();
-  }
-
-  private static String gpuNames(List<Integer> indexes) {
-    return indexes.stream().map(index -> "GPU" + index).collect(joining(", "));
-  }
-
-  private static Refusal ambiguous(String doubt, List<Nic> nics) {
-    boolean factsMissing =
-        nics.stream().anyMatch(nic -> nic.linkLayer() == null || nic.speedGbps() == null);
-    return new Refusal(
-        Reason.AmbiguousNics,
-        doubt
-            + ". Some may be for storage or management. "
-            + (factsMissing
-                ? "Give each one's linkLayer and speedGbps in nicDetails (rankwire import reads them"
-                    + " from ibv_devinfo), or delete"
-                : "Delete")
-            + " any such NIC from this line and add it to the topology: includeNics: ["
-            + NicOrder.names(nics)
-            + "]");
+  /** Warns of a list that takes in what may be storage NICs. Lost NICs do not make it uneven. */
+  static Optional<Finding> unevenInclusion(
+      List<Gpu> gpus, Candidates candidates, NicFilter filter) {
+    List<Nic> included =
+        candidates.all().stream()
+            .filter(nic -> Glob.anyMatches(filter.include(), nic.name()))
+            .toList();
+    return Doubt.uneven(gpus, included)
+        .flatMap(unused -> Doubt.uneven(gpus, candidates.remaining()))
+        .map(
+            doubt ->
+                new Finding(
+                    Reason.AmbiguousNics,
+                    "with this includeNics, "
+                        + doubt.why()
+                        + ". Remove any that is for storage or management. If all are compute NICs,"
+                        + " pin them in gpus[].nics"));
   }
 }

@@ -52,13 +52,13 @@ public record GidChoice(List<String> dropped, @Nullable Integer index, List<Find
     }
     boolean settled =
         declared == null
-            ? !othersShow
+            ? !othersShow && !usable.stream().allMatch(GidChoice::hasOnlyIpv6)
             : usable.stream().allMatch(p -> p.gids().stream().anyMatch(g -> g.index() == declared));
     if (settled) {
       return new GidChoice(lacking, declared, warnings);
     }
     Optional<Integer> common = commonIndex(usable);
-    if (common.isEmpty()) {
+    if (common.isEmpty() && (othersShow || declared != null)) {
       warnings.add(noCommonIndex(usable, declared));
     }
     return new GidChoice(lacking, common.orElse(null), warnings);
@@ -68,6 +68,11 @@ public record GidChoice(List<String> dropped, @Nullable Integer index, List<Find
   private static boolean isOwn(Gid gid, Set<InetAddress> addresses, @Nullable Integer declared) {
     boolean askedFor = declared != null && gid.index() == declared;
     return addresses.contains(gid.address()) && (gid.routable() || askedFor);
+  }
+
+  /** The libraries look for IPv4, and some then settle for the link-local entry. */
+  private static boolean hasOnlyIpv6(RocePort port) {
+    return port.gids().stream().allMatch(GidChoice::isIpv6);
   }
 
   /** IPv4 first, as in the libraries. Two ends must use one family, so every NIC does. */

@@ -14,6 +14,11 @@ import java.util.Set;
 public record NicFilter(List<String> include, List<String> exclude, Set<String> inaccessible) {
   public static final NicFilter NONE = new NicFilter(List.of(), List.of(), Set.of());
 
+  /** Whether the user's two lists leave this NIC in. */
+  boolean allows(String nic) {
+    return !Glob.anyMatches(exclude, nic) && (include.isEmpty() || Glob.anyMatches(include, nic));
+  }
+
   /** The names in {@code exclude}, globs aside, that none of these NICs has. */
   public List<String> unknownExclusions(List<String> nics) {
     return exclude.stream()

@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -43,6 +42,9 @@ public final class Planner {
       List<Nic> fabric = Fabric.choose(machine.gpus(), candidates, filter, !owners.isEmpty());
       requireLinks(machine, fabric, candidates, owners);
       gpus = Sharing.of(machine.gpus(), fabric, owners);
+      if (owners.isEmpty()) {
+        Fabric.unevenInclusion(machine.gpus(), candidates, filter).ifPresent(warnings::add);
+      }
       idle = "every GPU has a nearer NIC";
     }
 
@@ -54,8 +56,7 @@ public final class Planner {
             .map(nic -> new NodePlan.LeftOut(nic, candidates.whyOut(nic).orElse(idle)))
             .toList();
     List<GpuPlan> served = owners.isEmpty() ? gpus : owners.stream().map(gpus::get).toList();
-    distantNics(served).ifPresent(warnings::add);
-    sharedNics(served, leftOut).ifPresent(warnings::add);
+    warnings.addAll(Shortfalls.of(served, leftOut, filter));
     return new NodePlan(machine, List.copyOf(gpus), leftOut, List.copyOf(warnings));
   }
 
@@ -161,40 +162,5 @@ public final class Planner {
                 .formatted(index, candidates.explain(linked), NicOrder.names(fabric)));
       }
     }
-  }
-
-  private static Optional<Finding> distantNics(List<GpuPlan> gpus) {
-    List<String> distant =
-        gpus.stream()
-            .filter(gpu -> !Nearest.isNear(gpu))
-            .filter(gpu -> gpu.distance() != null)
-            .map(gpu -> "GPU" + gpu.index() + " (" + gpu.distance() + ")")
-            .toList();
-    if (distant.isEmpty()) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        new Finding(
-            Reason.DistantNic,
-            "no usable NIC is within PXB of "
-                + String.join(", ", distant)
-                + ": traffic crosses the CPU, where GPUDirect RDMA is slower or off. If a nearer"
-                + " NIC was left out, bring it back"));
-  }
-
-  private static Optional<Finding> sharedNics(List<GpuPlan> gpus, List<NodePlan.LeftOut> leftOut) {
-    Set<Nic> seen = new HashSet<>();
-    Set<Nic> shared = new LinkedHashSet<>();
-    for (GpuPlan gpu : gpus) {
-      gpu.nics().stream().filter(nic -> !seen.add(nic)).forEach(shared::add);
-    }
-    if (shared.isEmpty() || leftOut.isEmpty()) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        new Finding(
-            Reason.SharedNic,
-            "GPUs share %s while these are left out: %s. If one is on the compute fabric, bring it back with includeNics or excludeNics, or pin it in topology.gpus"
-                .formatted(NicOrder.names(shared), Candidates.describe(leftOut))));
   }
 }

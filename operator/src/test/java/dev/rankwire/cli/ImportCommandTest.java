@@ -63,6 +63,10 @@ class ImportCommandTest {
     Shell result = run(MATRIX, "import", "-");
     assertThat(result.status()).isEqualTo(1);
     assertThat(result.err()).contains("AmbiguousNics", "mlx5_0, mlx5_1");
+    String suggested = result.err().substring(result.err().indexOf("includeNics: [")).strip();
+    Shell unedited = plan(result.out().replace("# includeNics: []", suggested));
+    assertThat(unedited.status()).isEqualTo(1);
+    assertThat(unedited.err()).contains("includeNics");
     String edited =
         result.out().replace("# includeNics: []", "includeNics: [mlx5_1, mlx5_2, mlx5_3, mlx5_10]");
     assertThat(ranks(plan(edited)).at("/0/nics").toString()).isEqualTo("[\"mlx5_1\"]");

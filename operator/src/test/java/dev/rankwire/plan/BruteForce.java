@@ -65,7 +65,7 @@ final class BruteForce {
     int most = shares.get(shares.size() - 1);
     int union = sets.stream().reduce(0, (a, b) -> a | b);
     return most <= shares.get((shares.size() - 1) / 2)
-        && (anyNear || most <= one)
+        && most <= one * (!anyNear ? 1 : voters.size() < gpus.size() ? 2 : 4)
         && bits(union).mapToObj(i -> kind(nics.get(i))).distinct().count() == 1;
   }
 

@@ -55,6 +55,7 @@ class GidChoiceTest {
           link-local declared       | lL lL             | 1 | 1 | []     |
           IPv4 before IPv6          | oOsSpP oOsSpP     |   | 5 | []     |
           IPv6 alone                | oOsS oOsS         |   | 3 | []     |
+          IPv6 alone, host network  | LS LS             |   | 1 | []     |
           two families at one index | oOsS oOpP         |   |   | []     | nic0 [3], nic1 [3]
           no index fits             | oOpP oOoOpP       |   |   | []     | nic0 [3], nic1 [5]
           declared fits only one    | lLpP lL..pP       | 3 |   | []     | gidIndex 3 is not

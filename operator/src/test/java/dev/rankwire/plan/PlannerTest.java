@@ -15,7 +15,10 @@ import dev.rankwire.hardware.PciAddress;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PlannerTest {
   /** GPU0 is beside mlx5_0, 1 and 2; GPU1 is beside mlx5_3. */
@@ -52,11 +55,50 @@ class PlannerTest {
     Machine machine = crowded(Machines.nics(4));
     assertThat(plan(machine, NicFilter.NONE))
         .startsWith("AmbiguousNics")
-        .contains("mlx5_0, mlx5_1, mlx5_2 for GPU0", "nicDetails")
-        .endsWith("includeNics: [mlx5_0, mlx5_1, mlx5_2, mlx5_3]");
+        .contains("mlx5_0, mlx5_1, mlx5_2 for GPU0", "ibstat", "nicDetails")
+        .endsWith("includeNics: [<mlx5_0 or mlx5_1 or mlx5_2>, mlx5_3]");
     assertThat(plan(machine, include("mlx5_2", "*3"))).isEqualTo("[[mlx5_2], [mlx5_3]]");
     assertThat(plan(machine, exclude("?lx*_0", "mlx5_2*", "mlx5_", "mlx5.1")))
         .isEqualTo("[[mlx5_1], [mlx5_3]]");
+  }
+
+  @Test
+  void includingUnevenSharesIsWarnedOfUnlessALossMadeThem() {
+    assertThat(Planner.plan(crowded(Machines.nics(4)), include("*")).warnings())
+        .singleElement()
+        .asString()
+        .contains("AmbiguousNics", "mlx5_0, mlx5_1, mlx5_2 for GPU0");
+    Machine pairs = Machines.of(2, Machines.nics(4), (g, n) -> g == n / 2 ? PIX : NODE);
+    NicFilter oneLost = new NicFilter(List.of("*"), List.of(), Set.of("mlx5_0"));
+    assertThat(Planner.plan(pairs, oneLost).warnings()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"4, 4, false", "4, 5, true", "1, 2, false", "1, 3, true"})
+  void manyDevicesBesideAGpuAreVirtualFunctions(int gpusWithNics, int each, boolean ambiguous) {
+    List<Nic> nics = Machines.nics(gpusWithNics * each);
+    Machine machine = Machines.of(4, nics, (g, n) -> g == n / each ? PIX : NODE);
+    assertThat(plan(machine, NicFilter.NONE))
+        .contains(ambiguous ? "AmbiguousNics: so many devices" : "[[mlx5_0");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "mlx5_4, mlx5_bond_0, true",
+    "mlx5_ib0, mlx5_eth0, true",
+    "ibp14s0, rocep9s0f1, true",
+    "irdma0, mlx5_0, true",
+    "mlx5_bond_1, mlx5_bond_2, false",
+    "rocep1s0f0, roceP2p1s0, false",
+    "ibs2, ibp14s0f1, false",
+    "rail_a, rail_b, false"
+  })
+  void unlikeNamesAreAmbiguousUntilTheNicsAreKnownToBeAlike(String a, String b, boolean unlike) {
+    Machine named = Machines.of(4, List.of(Nic.named(a), Nic.named(b)), (g, n) -> NODE);
+    assertThat(plan(named, NicFilter.NONE)).startsWith(unlike ? "AmbiguousNics" : "[[");
+    List<Nic> known =
+        Stream.of(a, b).map(name -> new Nic(name, 1, Ethernet, 200, null, null, false)).toList();
+    assertThat(plan(Machines.of(4, known, (g, n) -> NODE), NicFilter.NONE)).startsWith("[[");
   }
 
   @Test

@@ -23,6 +23,9 @@ public final class Dumps {
   /** In characters. The largest real file seen, an hwloc export, has 137,000. */
   public static final int MAX_LENGTH = 512 * 1024;
 
+  /** A log may repeat a matrix once for each rank. */
+  static final int MAX_MATRICES = 64;
+
   private Dumps() {}
 
   public static Machine read(String text) {
@@ -70,6 +73,7 @@ public final class Dumps {
   private static List<Machine> machinesIn(String text, List<String> lines) {
     String openLine = text.substring(text.lastIndexOf('\n') + 1);
     List<Machine> machines = new ArrayList<>(SmiMatrix.read(lines, openLine));
+    machines.addAll(MooncakeMatrix.read(text));
     for (Element root : Element.roots(text)) {
       machines.add(root.name().equals("system") ? NcclXml.read(root) : HwlocXml.read(root));
     }

@@ -9,7 +9,7 @@ import dev.rankwire.hardware.Machine;
 import dev.rankwire.hardware.Nic;
 import dev.rankwire.hardware.PciAddress;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -211,7 +211,7 @@ final class NicLists {
     }
     for (int gpu = 0; gpu < machine.gpus().size(); gpu++) {
       List<String> nearest = nearest(machine.gpus().get(gpu));
-      if (nearest.stream().noneMatch(byDevice::containsKey)) {
+      if (!nearest.isEmpty() && nearest.stream().noneMatch(byDevice::containsKey)) {
         throw Dumps.invalid(
             "the list of RDMA devices has none of those nearest to GPU%d (%s), so it is cut off or from another node. Give the tool's whole output, from the node of the dump",
             gpu, String.join(", ", nearest));
@@ -226,7 +226,7 @@ final class NicLists {
 
   private static List<String> nearest(Gpu gpu) {
     Map<String, Distance> links = ((Gpu.Links) gpu.wiring()).distances();
-    Distance best = Collections.min(links.values());
+    Distance best = links.values().stream().min(Comparator.naturalOrder()).orElse(null);
     return links.keySet().stream().filter(name -> links.get(name) == best).toList();
   }
 

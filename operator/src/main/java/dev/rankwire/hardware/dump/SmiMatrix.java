@@ -44,7 +44,6 @@ final class SmiMatrix {
           "(?!GPU|NIC)[A-Z]{0,3}\\d{0,2}(?: ?(?:" + CELLS + ")[^=:]*+| [\\d,N/A -]*+)?");
 
   private static final int MAX_HEADER_LINES = 32;
-  private static final int MAX_MATRICES = 64;
   private static final String PASTE_ALL = "Paste the whole output of nvidia-smi topo -m";
 
   /** A row that has every cell, and what follows the cells. */
@@ -81,8 +80,8 @@ final class SmiMatrix {
         starts.add(i);
       }
     }
-    if (starts.size() > MAX_MATRICES) {
-      throw Dumps.tooLarge("the dump", MAX_MATRICES, "matrices");
+    if (starts.size() > Dumps.MAX_MATRICES) {
+      throw Dumps.tooLarge("the dump", Dumps.MAX_MATRICES, "matrices");
     }
     starts.add(lines.size());
     List<Machine> machines = new ArrayList<>();

@@ -17,14 +17,25 @@ final class Unreadable {
       List.of(
           new Kind("\\A\\s*+\\z", "is empty", ANY_DUMP),
           new Kind("\\x00", "is binary or UTF-16, not UTF-8 text", "Save it as UTF-8"),
+          otherVendor("npu-smi", "Huawei Ascend", "NPU0\\h++X|\\bHCCS\\b"),
+          otherVendor("ppu-smi", "T-Head", "PPU0\\h++X"),
+          otherVendor("mx-smi", "MetaX", "MetaXLink"),
+          otherVendor("mthreads-gmi", "Moore Threads", "MTLink"),
+          otherVendor("cnmon", "Cambricon", "MLU-?Link"),
+          otherVendor("hl-smi", "Intel Gaudi", "HL-SMI"),
+          otherVendor("xpu-smi", "Intel or Kunlun", "XPU0\\h++X|Xe ?Link"),
           new Kind(
               "ROCm System Management Interface|Weight between two GPUs",
               "is rocm-smi output, which shows no NICs",
               AMD_DUMP),
           new Kind(
-              "(?:ACCESS|WEIGHT|HOPS|LINK TYPE) TABLE",
-              "is amd-smi output, which shows no NICs",
+              "(?:ACCESS|WEIGHT|HOPS|LINK[ _]TYPE|NUMA)[ _]TABLE|\\bX_NUMA\\b|\\bamd-smi\\b",
+              "is amd-smi output, which has no RDMA device names",
               AMD_DUMP),
+          new Kind(
+              "\"(?:cpu|cuda|hip):\\d++\"",
+              "is a Mooncake topology that is cut off or damaged",
+              "Give the whole JSON file"),
           new Kind(
               "DEV\\h++PORT\\h++INDEX\\h++GID",
               "is show_gids output, which shows no GPUs (its index goes in fabric.gidIndex)",
@@ -58,9 +69,20 @@ final class Unreadable {
               "Machine \\(\\d",
               "is lstopo's text form",
               "Give the output of lstopo --whole-io --of xml"),
+          new Kind("NCCL INFO", "is NCCL's log, not its topology", ANY_DUMP),
+          new Kind("Memory domain: ", "is ucx_info output, which shows no distances", ANY_DUMP),
+          new Kind(
+              "device\\h++node GUID", "is ibv_devices output, which has names alone", ANY_DUMP),
           new Kind("apiVersion:", "is a Kubernetes manifest, not a hardware dump", ANY_DUMP));
 
   private Unreadable() {}
+
+  private static Kind otherVendor(String tool, String vendor, String sign) {
+    return new Kind(
+        "\\b" + tool + "\\b|" + sign,
+        "is " + tool + " output, for " + vendor + " accelerators",
+        "Rankwire plans for NVIDIA and AMD GPUs only");
+  }
 
   static Refusal refusal(String name, String text) {
     for (Kind kind : KINDS) {

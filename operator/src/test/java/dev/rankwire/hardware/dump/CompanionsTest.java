@@ -161,12 +161,25 @@ class CompanionsTest {
     "'', is empty",
     "=== ROCm System Management Interface ===, rocm-smi",
     "WEIGHT TABLE:, amd-smi",
+    "NIC_LINK_TYPE_TABLE:, amd-smi",
+    "node:7:7 [0] NCCL INFO NET/IB, NCCL's log",
     "DEV PORT INDEX GID, show_gids",
     "1b:00.0 Infiniband controller: Example, lspci",
     "hello, no format"
   })
   void otherToolsAreNamed(String text, String what) {
     assertThat(outcome(text)).contains("InvalidDump", what, "lstopo");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "NPU0 NPU1 CPU Affinity/NPU0 X PIX 0-7/NPU1 PIX X 8-15, npu-smi",
+    "PPU0 NIC0 CPU Affinity/PPU0 X PXB 0-7/NIC0 PXB X, ppu-smi",
+    "GPU0 GPU1 CPU Affinity/GPU0 X MX 0-7/GPU1 MX X 0-7/MX = MetaXLink, mx-smi"
+  })
+  void otherVendorsMatricesAreNotTakenForCutOffOnes(String lines, String tool) {
+    assertThat(outcome(lines.replace('/', '\n')))
+        .contains("InvalidDump", "is " + tool + " output", "NVIDIA and AMD GPUs only");
   }
 
   private static Nic first(String companion) {

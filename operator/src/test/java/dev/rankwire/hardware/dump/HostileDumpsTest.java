@@ -48,7 +48,8 @@ class HostileDumpsTest {
         "matrix.txt ibstat.txt gpus.csv",
         "matrix.txt ibv_devinfo.txt ibdev2netdev.txt",
         "nccl.xml",
-        "hwloc.xml"
+        "hwloc.xml",
+        "mooncake.json ibstat.txt"
       })
   void aMutatedDumpGivesAPlanOrANamedRefusal(String names) {
     String clean = Arrays.stream(names.split(" ")).map(Samples::fixture).collect(joining());
@@ -81,7 +82,7 @@ class HostileDumpsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"matrix.txt", "nccl.xml", "hwloc.xml"})
+  @ValueSource(strings = {"matrix.txt", "nccl.xml", "hwloc.xml", "mooncake.json"})
   void aCutOffPasteIsTheWholeMachineOrRefused(String name) {
     String text = fixture(name);
     Machine whole = Dumps.read(text);

@@ -149,6 +149,7 @@
               <sources>
                 <source>src/bench/java</source>
                 <source>src/generate/java</source>
+                <source>src/image/java</source>
               </sources>
             </configuration>
           </execution>
@@ -195,6 +196,9 @@
               <mainClass>dev.rankwire.cli.Main</mainClass>
               <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
             </manifest>
+            <manifestEntries>
+              <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+            </manifestEntries>
           </archive>
         </configuration>
       </plugin>
@@ -378,7 +382,7 @@
                 </paths>
                 <permissions>
                   <permission>
-                    <file>/{opt/java/bin/java,**/ld-*.so*}</file>
+                    <file>/{opt/java/bin/*,opt/rankwire/wrapper/exec,opt/rankwire/wrapper/busybox,**/ld-*.so*}</file>
                     <mode>755</mode>
                   </permission>
                 </permissions>

@@ -4,11 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rankwire.Refusal;
 import dev.rankwire.kube.ClusterUnavailable;
-import dev.rankwire.manifest.Resources;
 import java.io.InputStream;
 import java.io.PrintWriter;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -30,17 +27,6 @@ import picocli.CommandLine.Spec;
       "  rankwire explain deepseek -n serving"
     })
 final class RankwireCommand {
-  private static final Map<String, Class<?>> SUBCOMMANDS = new LinkedHashMap<>();
-
-  static {
-    SUBCOMMANDS.put("plan", PlanCommand.class);
-    SUBCOMMANDS.put("render", RenderCommand.class);
-    SUBCOMMANDS.put("import", ImportCommand.class);
-    SUBCOMMANDS.put("explain", ExplainCommand.class);
-    SUBCOMMANDS.put("run", RunCommand.class);
-    SUBCOMMANDS.put("completion", Completion.class);
-  }
-
   private final InputStream stdin;
 
   private RankwireCommand(InputStream stdin) {
@@ -48,22 +34,17 @@ final class RankwireCommand {
   }
 
   static int execute(String[] args, InputStream stdin, PrintWriter out, PrintWriter err) {
-    if (args.length > 0 && (args[0].equals("plan") || args[0].equals("render"))) {
-      Resources.prepareInBackground();
-    }
-    System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
-    System.setProperty("picocli.disable.closures", "true");
-    CommandLine commandLine = new CommandLine(new RankwireCommand(stdin));
-    // Reading a subcommand's annotations is most of the start-up time, so only the named one is
-    // read.
-    boolean named =
-        args.length > 0 && SUBCOMMANDS.containsKey(args[0]) && !args[0].equals("completion");
-    SUBCOMMANDS.forEach(
-        (name, type) -> {
-          if (!named || name.equals(args[0])) {
-            commandLine.addSubcommand(name, type);
-          }
-        });
+    CommandLine commandLine =
+        new CommandLine(new RankwireCommand(stdin))
+            .addSubcommand("plan", PlanCommand.class)
+            .addSubcommand("render", RenderCommand.class)
+            .addSubcommand("import", ImportCommand.class)
+            .addSubcommand("explain", ExplainCommand.class)
+            // The engine's own options are not exec's.
+            .addSubcommand("exec", new CommandLine(ExecCommand.class).setStopAtPositional(true))
+            .addSubcommand("install", InstallCommand.class)
+            .addSubcommand("run", RunCommand.class)
+            .addSubcommand("completion", Completion.class);
     int status =
         commandLine
             .setOut(out)
@@ -95,7 +76,7 @@ final class RankwireCommand {
     return requireNonNullElse(RankwireCommand.class.getPackage().getImplementationVersion(), "dev");
   }
 
-  /** Answers --version. */
+  /** Gives --version its text. */
   static final class Version implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {

@@ -21,14 +21,19 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link HostReport} in a short form, so that the operator can plan for the pod again. */
+/**
+ * A {@link HostReport} in a short form, so that the operator can plan for the pod again.
+ *
+ * @param withoutGid the NICs that were dropped because the pod has no address on them
+ */
 public record ReportedHost(
     @Nullable Vendor vendor,
     @Nullable String architecture,
     List<HostGpu> gpus,
     List<HostNic> nics,
     List<Integer> ownGpus,
-    boolean dedicatedNics) {
+    boolean dedicatedNics,
+    List<String> withoutGid) {
 
   /** {@code distances} has a digit for each NIC, from 0 for PIX to 4 for SYS. */
   public record HostGpu(@Nullable String pci, @Nullable Integer numa, String distances) {
@@ -62,6 +67,8 @@ public record ReportedHost(
     gpus = atMost(Machine.MAX_GPUS, gpus);
     nics = atMost(Machine.MAX_NICS, nics);
     ownGpus = atMost(gpus.size(), ownGpus);
+    withoutGid = atMost(nics.size(), withoutGid);
+    withoutGid.forEach(Report::requireNicName);
     require(!gpus.isEmpty(), "the host has no GPU");
     require(
         nics.stream().map(HostNic::name).distinct().count() == nics.size()
@@ -75,7 +82,7 @@ public record ReportedHost(
     }
   }
 
-  static ReportedHost of(HostReport host) {
+  static ReportedHost of(HostReport host, List<String> withoutGid) {
     Machine machine = host.machine();
     return new ReportedHost(
         machine.vendor(),
@@ -97,7 +104,8 @@ public record ReportedHost(
                         !host.inaccessible().contains(nic.name())))
             .toList(),
         host.ownGpus(),
-        host.dedicatedNics());
+        host.dedicatedNics(),
+        withoutGid);
   }
 
   public HostReport toHostReport() {

@@ -1,0 +1,171 @@
+package dev.rankwire.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rankwire.Finding;
+import dev.rankwire.Reason;
+import dev.rankwire.Refusal;
+import dev.rankwire.hardware.HostReport;
+import dev.rankwire.hardware.Rails;
+import dev.rankwire.hardware.Vendor;
+import dev.rankwire.hardware.sysfs.Host;
+import dev.rankwire.inject.Settings;
+import dev.rankwire.inject.WrappedContainer;
+import dev.rankwire.launch.EngineContainer;
+import dev.rankwire.library.EngineSetup;
+import dev.rankwire.plan.PodPlan;
+import dev.rankwire.topology.NodeType;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One try at preparing an engine's start: it reads the host, plans, and writes the files. */
+final class Attempt {
+  /** What SGLang and Mooncake take for "none given", for when not even the launch can be read. */
+  private static final Map<String, String> NO_NICS =
+      Map.of("RANKWIRE_NICS", "", "RANKWIRE_GPU_DEVICES", "", "RANKWIRE_DEVICE_NAME", "\"\"");
+
+  /** What to change in the command, and what to say about it. */
+  record Result(Edits edits, Report report) {}
+
+  private final Command command;
+  private final WrappedContainer container;
+  private final String digest;
+  private final EngineFiles files;
+  private final Map<String, String> environment;
+  private final Path root;
+  private final PodNetwork network;
+
+  /** {@code digest} is that of the settings, for the report. */
+  Attempt(Command command, WrappedContainer container, String digest, EngineFiles files)
+      throws IOException {
+    this.command = command;
+    this.container = container;
+    this.digest = digest;
+    this.files = files;
+    environment = command.variables();
+    root = Host.root(environment);
+    network = new PodNetwork(root, environment);
+  }
+
+  boolean opensRdma() {
+    return Host.opensRdma(root);
+  }
+
+  /** Refuses by throwing. {@code declared} is null to discover the node. */
+  Result plan(Settings settings, @Nullable NodeType declared) throws IOException {
+    HostReport host = Host.read(root, environment);
+    if (container.verifyOnly()) {
+      PodValues values =
+          PodValues.verified(settings, engine(command), requireNonNull(declared), host);
+      network.readMtus(requireNonNull(values.plan()).node().nics());
+      return new Result(Edits.NONE, report(values, host, List.of(), List.of()));
+    }
+    PodValues values = PodValues.of(settings, engine(command), declared, host, network::choose);
+    EngineSetup setup = values.engine().setup();
+    List<Finding> problems = new ArrayList<>(setup.problems());
+    List<Finding> warnings = new ArrayList<>(values.warnings());
+    PodPlan plan = values.plan();
+    Edits edits =
+        new Edits(
+            values.variables(network.address()),
+            values.neutralValues(),
+            plan == null ? Map.of() : files.fill(setup.configFiles(), plan, warnings),
+            plan != null && setup.hook().isPresent() ? files.writeHook() : null);
+    if (!edits.copies().isEmpty()) {
+      // A script can build a path from parts, and then nothing was there to replace.
+      Command pointed = new Edits(Map.of(), Map.of(), edits.copies(), null).applyTo(command);
+      PodValues.of(settings, engine(pointed), declared, host, network::choose)
+          .engine()
+          .setup()
+          .configFiles()
+          .stream()
+          .filter(file -> edits.copies().containsKey(file.path()))
+          .forEach(file -> problems.add(pathNotWrittenOut(file.path())));
+    }
+    return new Result(edits, report(values, host, problems, warnings));
+  }
+
+  /** For a container with no RDMA device, which ran without one before and must still. */
+  Result withoutNics() {
+    return new Result(
+        container.verifyOnly() ? Edits.NONE : new Edits(NO_NICS, Map.of(), Map.of(), null),
+        new Report(
+            container.name(),
+            digest,
+            Report.Outcome.StartedWithoutNics,
+            null,
+            List.of(),
+            List.of(PodValues.NO_RDMA),
+            null,
+            List.of(),
+            Map.of(),
+            List.of(),
+            null));
+  }
+
+  /** The plan, or no NICs where none opens. Refuses by throwing. */
+  Result run(Settings settings, @Nullable NodeType declared) throws IOException {
+    try {
+      return plan(settings, declared);
+    } catch (Refusal refusal) {
+      if (opensRdma()) {
+        throw refusal;
+      }
+      return withoutNics();
+    }
+  }
+
+  private EngineContainer engine(Command process) {
+    Integer limit = container.gpuLimit();
+    // The wrapper makes room for the hook in PYTHONPATH, so the launch is read as if it had.
+    return new Edits(Map.of(), Map.of(), Map.of(), "/opt/rankwire/python")
+        .applyTo(process)
+        .asContainer(
+            container.name(),
+            new EngineContainer.Devices(
+                limit == null ? null : new EngineContainer.GpuRequest(Vendor.NVIDIA, limit),
+                false,
+                false,
+                true,
+                false));
+  }
+
+  private static Finding pathNotWrittenOut(String path) {
+    return new Finding(
+        Reason.DeviceNameShadowed,
+        "the command builds the path %s from parts, so Mooncake cannot be pointed at a filled copy; write the whole path in one piece"
+            .formatted(path));
+  }
+
+  private Report report(
+      PodValues values, HostReport host, List<Finding> problems, List<Finding> warnings) {
+    List<Report.Rank> ranks = values.ranks();
+    List<String> used = ranks.stream().flatMap(rank -> rank.nics().stream()).toList();
+    return new Report(
+        container.name(),
+        digest,
+        values.plan() == null ? Report.Outcome.StartedWithoutNics : Report.Outcome.Started,
+        null,
+        problems,
+        warnings,
+        values.podOffset(),
+        ranks,
+        // Under verify the template's values would pass for the user's own.
+        container.verifyOnly() ? Map.of() : values.engine().setup().libraries(values.plan()),
+        host.machine().nics().stream()
+            .filter(nic -> used.contains(nic.name()))
+            .map(
+                nic ->
+                    new Report.UsedNic(
+                        nic.name(),
+                        nic.linkLayer(),
+                        network.mtu(nic.name()),
+                        Rails.of(host.machine(), nic.name())))
+            .toList(),
+        ReportedHost.of(host, network.dropped()));
+  }
+}

@@ -1,0 +1,68 @@
+package dev.rankwire.exec;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rankwire.launch.EngineContainer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/**
+ * A process's arguments and environment. Linux takes any bytes there, so these strings hold one
+ * byte in each character; {@link #text} and {@link #bytes} convert from and to UTF-8.
+ *
+ * @param environment entries of the form NAME=value, in their order
+ */
+record Command(List<String> arguments, List<String> environment) {
+  private static final Pattern DOLLAR = Pattern.compile("\\$(?:\\(([A-Za-z_]\\w*+)\\))?");
+
+  static String text(String bytes) {
+    return new String(bytes.getBytes(ISO_8859_1), UTF_8);
+  }
+
+  static String bytes(String text) {
+    return new String(text.getBytes(UTF_8), ISO_8859_1);
+  }
+
+  /** As text. Of two entries with one name the first counts, as it does for getenv. */
+  Map<String, String> variables() {
+    Map<String, String> variables = new LinkedHashMap<>();
+    for (String entry : environment) {
+      String[] parts = text(entry).split("=", 2);
+      if (parts.length == 2) {
+        variables.putIfAbsent(parts[0], parts[1]);
+      }
+    }
+    return variables;
+  }
+
+  /** The container that a pod spec would describe to start exactly this process. */
+  EngineContainer asContainer(String name, EngineContainer.Devices devices) {
+    Map<String, String> variables = variables();
+    return new EngineContainer(
+        name,
+        "",
+        arguments.stream().map(argument -> escaped(text(argument), variables)).toList(),
+        List.of(),
+        variables.entrySet().stream()
+            .map(
+                variable ->
+                    new EngineContainer.UserVariable(
+                        variable.getKey(), escaped(variable.getValue(), variables)))
+            .toList(),
+        false,
+        devices,
+        List.of());
+  }
+
+  /** The kubelet has expanded this text already. Only a name that is not set can still be. */
+  private static String escaped(String text, Map<String, String> variables) {
+    return DOLLAR
+        .matcher(text)
+        .replaceAll(
+            found ->
+                found.group(1) == null || variables.containsKey(found.group(1)) ? "\\$$0" : "$0");
+  }
+}

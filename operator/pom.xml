@@ -222,6 +222,10 @@
                   <excludes>
                     <exclude>**/module-info.class</exclude>
                     <exclude>META-INF/jandex.idx</exclude>
+                    <!-- A library's signature does not fit the merged jar, which would then not start. -->
+                    <exclude>META-INF/*.SF</exclude>
+                    <exclude>META-INF/*.RSA</exclude>
+                    <exclude>META-INF/*.DSA</exclude>
                     <exclude>META-INF/maven/**</exclude>
                   </excludes>
                 </filter>

@@ -8,10 +8,11 @@ import dev.rankwire.hardware.Machine;
 import dev.rankwire.hardware.Nic;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Decides which NICs each GPU of a node uses. docs/planner.md states the rules. */
 public final class Planner {
@@ -35,8 +36,9 @@ public final class Planner {
     if (isPinned(machine)) {
       gpus =
           owners.isEmpty()
-              ? pinned(machine, candidates, warnings)
+              ? pinned(machine, candidates)
               : Sharing.of(machine.gpus(), usablePins(machine, candidates), owners);
+      unusablePins(served(gpus, owners), candidates).ifPresent(warnings::add);
       idle = "pinned to no GPU";
     } else {
       List<Nic> fabric = Fabric.choose(machine.gpus(), candidates, filter, !owners.isEmpty());
@@ -55,8 +57,7 @@ public final class Planner {
             .filter(nic -> !used.contains(nic))
             .map(nic -> new NodePlan.LeftOut(nic, candidates.whyOut(nic).orElse(idle)))
             .toList();
-    List<GpuPlan> served = owners.isEmpty() ? gpus : owners.stream().map(gpus::get).toList();
-    warnings.addAll(Shortfalls.of(served, leftOut, filter));
+    warnings.addAll(Shortfalls.of(served(gpus, owners), leftOut, filter));
     return new NodePlan(machine, List.copyOf(gpus), leftOut, List.copyOf(warnings));
   }
 
@@ -105,13 +106,21 @@ public final class Planner {
     return pinned != 0;
   }
 
-  private static List<GpuPlan> pinned(
-      Machine machine, Candidates candidates, List<Finding> warnings) {
+  private static List<GpuPlan> served(List<GpuPlan> gpus, List<Integer> owners) {
+    return owners.isEmpty() ? gpus : owners.stream().map(gpus::get).toList();
+  }
+
+  private static List<Nic> pins(Stream<Gpu> gpus, Candidates candidates) {
+    return gpus.flatMap(gpu -> ((Gpu.Pinned) gpu.wiring()).nics().stream())
+        .distinct()
+        .map(candidates::named)
+        .toList();
+  }
+
+  private static List<GpuPlan> pinned(Machine machine, Candidates candidates) {
     List<GpuPlan> plans = new ArrayList<>();
-    Set<Nic> dropped = new LinkedHashSet<>();
     for (Gpu gpu : machine.gpus()) {
-      List<Nic> given =
-          ((Gpu.Pinned) gpu.wiring()).nics().stream().distinct().map(candidates::named).toList();
+      List<Nic> given = pins(Stream.of(gpu), candidates);
       List<Nic> usable = given.stream().filter(candidates::isIn).toList();
       if (usable.isEmpty()) {
         throw new Refusal(
@@ -119,26 +128,27 @@ public final class Planner {
             "GPU%s is pinned to no usable NIC: %s. Make one usable, or pin the GPU to another"
                 .formatted(plans.size(), candidates.explain(given)));
       }
-      given.stream().filter(nic -> !candidates.isIn(nic)).forEach(dropped::add);
       plans.add(new GpuPlan(plans.size(), gpu, usable, null));
-    }
-    if (!dropped.isEmpty()) {
-      warnings.add(
-          new Finding(
-              Reason.UnusableNic,
-              "pinned but not used: %s. Their GPUs keep their other NICs"
-                  .formatted(candidates.explain(dropped))));
     }
     return plans;
   }
 
-  private static List<Nic> usablePins(Machine machine, Candidates candidates) {
-    List<Nic> pins =
-        machine.gpus().stream()
-            .flatMap(gpu -> ((Gpu.Pinned) gpu.wiring()).nics().stream())
-            .distinct()
-            .map(candidates::named)
+  private static Optional<Finding> unusablePins(List<GpuPlan> gpus, Candidates candidates) {
+    List<Nic> dropped =
+        pins(gpus.stream().map(GpuPlan::gpu), candidates).stream()
+            .filter(nic -> !candidates.isIn(nic))
             .toList();
+    return dropped.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            new Finding(
+                Reason.UnusableNic,
+                "pinned but not used: %s. Their GPUs use other NICs"
+                    .formatted(candidates.explain(dropped))));
+  }
+
+  private static List<Nic> usablePins(Machine machine, Candidates candidates) {
+    List<Nic> pins = pins(machine.gpus().stream(), candidates);
     List<Nic> usable = pins.stream().filter(candidates::isIn).toList();
     if (usable.isEmpty()) {
       throw new Refusal(

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -95,6 +96,31 @@ class PlannerPropertyTest {
       }
     }
     assertThat(planned).isBetween(1000, 1900);
+  }
+
+  @Test
+  void podsOwnNicsAreAllUsedAndNoGpuLosesTheOnesBesideIt() {
+    NicFilter all = new NicFilter(List.of("*"), List.of(), Set.of());
+    for (int seed = 0; seed < 2000; seed++) {
+      Random random = new Random(seed * 7919L);
+      Machine machine = machine(random);
+      int first = random.nextInt(machine.gpus().size());
+      List<Integer> owners =
+          IntStream.range(0, machine.gpus().size())
+              .filter(gpu -> gpu == first || random.nextBoolean())
+              .boxed()
+              .toList();
+      List<GpuPlan> own =
+          owners.stream().map(Planner.plan(machine, all, owners).gpus()::get).toList();
+      assertThat(own.stream().flatMap(gpu -> gpu.nics().stream()).distinct())
+          .as("seed %d", seed)
+          .containsExactlyInAnyOrderElementsOf(machine.nics());
+      for (GpuPlan gpu : own) {
+        assertThat(gpu.gpu().isBeside(gpu.nicNames().get(0)))
+            .as("seed %d", seed)
+            .isEqualTo(machine.nics().stream().map(Nic::name).anyMatch(gpu.gpu()::isBeside));
+      }
+    }
   }
 
   private static Object outcome(Machine machine, NicFilter filter) {

@@ -197,6 +197,7 @@ class PlannerTest {
     NicFilter filter = new NicFilter(List.of(), List.of(), Set.of("mlx5_0", "mlx5_2"));
     NodePlan plan = Planner.plan(pinnedOneToOne(4), filter, List.of(1, 2));
     assertThat(Machines.names(plan).subList(1, 3)).hasToString("[[mlx5_1], [mlx5_3]]");
+    assertThat(plan.warnings()).singleElement().asString().contains("not used: mlx5_2 (the pod");
   }
 
   @Test

@@ -2,9 +2,10 @@ package dev.rankwire.hardware.dump;
 
 import static dev.rankwire.hardware.dump.Dumps.invalid;
 
-import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.hardware.Distance;
@@ -50,11 +51,13 @@ final class MooncakeMatrix {
     return machines;
   }
 
-  /** Stops at the end of the first value. */
+  /** Takes the commas and comments that Mooncake's parser does, and stops after the first value. */
   private static JsonNode parse(String text) {
     try {
-      return new ObjectMapper()
-          .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
+      return JsonMapper.builder()
+          .enable(JsonReadFeature.ALLOW_TRAILING_COMMA, JsonReadFeature.ALLOW_JAVA_COMMENTS)
+          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+          .build()
           .readTree(text);
     } catch (IOException e) {
       throw invalid(

@@ -20,6 +20,7 @@ class MooncakeMatrixTest {
     assertThat(outcome(MATRIX)).isEqualTo("mlx5_0 mlx5_2 mlx5_3 mlx5_10");
     assertThat(outcome("$ cat topo.json\n```json\n" + MATRIX + "```\nThanks {all}"))
         .isEqualTo(outcome(MATRIX));
+    assertThat(outcome(MATRIX.replace("]]\n", "]], // the last\n"))).isEqualTo(outcome(MATRIX));
     Gpu gpu = Dumps.read(MATRIX).gpus().get(0);
     assertThat(Stream.of("mlx5_0", "mlx5_1", "mlx5_3").map(gpu::distanceTo))
         .containsExactly(Distance.PXB, Distance.NODE, Distance.SYS);

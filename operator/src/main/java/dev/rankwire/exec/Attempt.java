@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One try at preparing an engine's start: it reads the host, plans, and writes the files. */
@@ -40,8 +41,7 @@ final class Attempt {
   private final PodNetwork network;
 
   /** {@code digest} is that of the settings, for the report. */
-  Attempt(Command command, WrappedContainer container, String digest, EngineFiles files)
-      throws IOException {
+  Attempt(Command command, WrappedContainer container, String digest, EngineFiles files) {
     this.command = command;
     this.container = container;
     this.digest = digest;
@@ -51,12 +51,25 @@ final class Attempt {
     network = new PodNetwork(root, environment);
   }
 
-  boolean opensRdma() {
-    return Host.opensRdma(root);
+  /**
+   * Refuses by throwing.
+   *
+   * @param nodeTopology gives the name of the NodeTopology for this node, if there are several
+   */
+  Result run(Settings settings, Supplier<String> nodeTopology) throws IOException {
+    if (Host.opensRdma(root)) {
+      return plan(settings, PodValues.declaredType(settings, nodeTopology.get()));
+    }
+    // It ran without RDMA before it was wrapped, and must still, whatever else is wrong.
+    try {
+      return container.verifyOnly() ? withoutNics(Map.of()) : plan(settings, null);
+    } catch (Refusal irrelevant) {
+      return withoutNics(NO_NICS);
+    }
   }
 
-  /** Refuses by throwing. {@code declared} is null to discover the node. */
-  Result plan(Settings settings, @Nullable NodeType declared) throws IOException {
+  /** {@code declared} is null to discover the node. */
+  private Result plan(Settings settings, @Nullable NodeType declared) throws IOException {
     HostReport host = Host.read(root, environment);
     if (container.verifyOnly()) {
       PodValues values =
@@ -89,10 +102,9 @@ final class Attempt {
     return new Result(edits, report(values, host, problems, warnings));
   }
 
-  /** For a container with no RDMA device, which ran without one before and must still. */
-  Result withoutNics() {
+  private Result withoutNics(Map<String, String> variables) {
     return new Result(
-        container.verifyOnly() ? Edits.NONE : new Edits(NO_NICS, Map.of(), Map.of(), null),
+        new Edits(variables, Map.of(), Map.of(), null),
         new Report(
             container.name(),
             digest,
@@ -105,18 +117,6 @@ final class Attempt {
             Map.of(),
             List.of(),
             null));
-  }
-
-  /** The plan, or no NICs where none opens. Refuses by throwing. */
-  Result run(Settings settings, @Nullable NodeType declared) throws IOException {
-    try {
-      return plan(settings, declared);
-    } catch (Refusal refusal) {
-      if (opensRdma()) {
-        throw refusal;
-      }
-      return withoutNics();
-    }
   }
 
   private EngineContainer engine(Command process) {

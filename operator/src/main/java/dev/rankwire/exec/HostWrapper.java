@@ -22,7 +22,7 @@ public final class HostWrapper {
                 new WrappedContainer("engine", null, false, null),
                 Report.digestOf(""),
                 new EngineFiles(null))
-            .run(settings, PodValues.declaredType(settings, nodeTopology));
+            .run(settings, () -> nodeTopology);
     StartLog.print(result.report(), err);
     return process.become(result.edits().applyTo(process.command()), err);
   }

@@ -53,17 +53,12 @@ public final class PodMain {
       return process.become(editsOf(engine.get(), err).applyTo(command), err);
     }
 
-    Path start = starts.begin();
     Path podFolder =
         Path.of(command.variables().getOrDefault(POD_FOLDER_VARIABLE, Wrapping.POD_FOLDER));
-    Optional<Edits> edits =
-        new PodWrapper(command, container, podFolder, PodWrapper.Pace.NORMAL, err)
-            .prepare(new EngineFiles(start));
-    if (edits.isEmpty()) {
-      return 1;
-    }
-    Starts.markStarted(start, edits.get());
-    return process.become(edits.get().applyTo(command), err);
+    return new PodWrapper(command, container, podFolder, starts, PodWrapper.Pace.NORMAL, err)
+        .prepare()
+        .map(edits -> process.become(edits.applyTo(command), err))
+        .orElse(1);
   }
 
   /** For kubectl exec, a probe or a hook: what the engine got, whatever the host shows by now. */

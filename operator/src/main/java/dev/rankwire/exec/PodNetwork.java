@@ -5,9 +5,9 @@ import dev.rankwire.hardware.RocePort;
 import dev.rankwire.hardware.sysfs.RocePorts;
 import dev.rankwire.inject.WrappedContainer;
 import dev.rankwire.plan.GidChoice;
-import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -23,13 +23,20 @@ final class PodNetwork {
   private List<RocePort> ports = List.of();
   private List<String> dropped = List.of();
 
-  PodNetwork(Path root, Map<String, String> environment) throws IOException {
+  PodNetwork(Path root, Map<String, String> environment) {
     this.root = root;
     address = environment.get(WrappedContainer.ADDRESS_VARIABLE);
-    addresses =
-        NetworkInterface.networkInterfaces()
-            .flatMap(NetworkInterface::inetAddresses)
-            .collect(Collectors.toSet());
+    addresses = ownAddresses();
+  }
+
+  private static Set<InetAddress> ownAddresses() {
+    try {
+      return NetworkInterface.networkInterfaces()
+          .flatMap(NetworkInterface::inetAddresses)
+          .collect(Collectors.toSet());
+    } catch (SocketException noInterface) {
+      return Set.of();
+    }
   }
 
   /** Where other pods reach this one: the address given, else the only one that could be it. */

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /**
@@ -26,7 +27,12 @@ import java.util.stream.Stream;
  * @param podFolder holds the pod's annotations and token, which the kubelet keeps up to date
  */
 record PodWrapper(
-    Command command, WrappedContainer container, Path podFolder, Pace pace, PrintWriter err) {
+    Command command,
+    WrappedContainer container,
+    Path podFolder,
+    Starts starts,
+    Pace pace,
+    PrintWriter err) {
 
   /**
    * LeaderWorkerSet and RoleBasedGroup re-create a whole group at once when a container exits, so
@@ -42,12 +48,12 @@ record PodWrapper(
   }
 
   /** Empty when the engine must not start. */
-  Optional<Edits> prepare(EngineFiles files) throws InterruptedException {
+  Optional<Edits> prepare() {
     long deadline = System.nanoTime() + pace.limit.toNanos();
     Report said = null;
     boolean delivered = false;
     while (true) {
-      Attempt.Result result = attempt(files);
+      Attempt.Result result = attempt();
       Report report = result.report();
       boolean refused = report.outcome() == Report.Outcome.Refused;
       boolean isNew = !report.equals(said);
@@ -77,28 +83,37 @@ record PodWrapper(
     }
   }
 
-  private Attempt.Result attempt(EngineFiles files) throws InterruptedException {
+  private Attempt.Result attempt() {
     String stored = read(Wrapping.SETTINGS_FILE);
     String digest = Report.digestOf(stored);
-    Finding cause;
     try {
-      Attempt attempt = new Attempt(command, container, digest, files);
+      Path start = starts.begin();
+      Attempt.Result result;
       try {
         Settings settings = StoredSettings.decode(stored);
-        String kind = attempt.opensRdma() ? nodeTopology(settings) : "";
-        return attempt.plan(settings, PodValues.declaredType(settings, kind));
-      } catch (Refusal refusal) {
-        if (!attempt.opensRdma()) {
-          return attempt.withoutNics();
-        }
-        cause = refusal.finding();
+        result =
+            new Attempt(command, container, digest, new EngineFiles(start))
+                .run(settings, () -> nodeTopology(settings));
+      } catch (RuntimeException failure) {
+        result = failed(digest, failure);
       }
-    } catch (IOException | RuntimeException failure) {
-      cause = unexpected(failure);
+      if (result.report().outcome() != Report.Outcome.Refused) {
+        Starts.markStarted(start, result.edits());
+      }
+      return result;
+    } catch (IOException failure) {
+      return failed(digest, failure);
     }
-    Report.Outcome outcome =
-        container.verifyOnly() ? Report.Outcome.VerifyMismatch : Report.Outcome.Refused;
-    return new Attempt.Result(Edits.NONE, Report.failed(container.name(), digest, outcome, cause));
+  }
+
+  private Attempt.Result failed(String digest, Exception failure) {
+    return new Attempt.Result(
+        Edits.NONE,
+        Report.failed(
+            container.name(),
+            digest,
+            container.verifyOnly() ? Report.Outcome.VerifyMismatch : Report.Outcome.Refused,
+            failure instanceof Refusal refusal ? refusal.finding() : unexpected(failure)));
   }
 
   static Finding unexpected(Throwable failure) {
@@ -115,7 +130,7 @@ record PodWrapper(
   }
 
   /** The operator chooses by the node's labels, and writes a name or else a finding. */
-  private String nodeTopology(Settings settings) throws InterruptedException {
+  private String nodeTopology(Settings settings) {
     boolean needed = settings.nodeTypes().size() > 1;
     if (needed) {
       awaitOtherNodeTopology("");
@@ -136,10 +151,10 @@ record PodWrapper(
   }
 
   /** Returns when the operator's choice is no longer {@code known}, or it is time to try again. */
-  private void awaitOtherNodeTopology(String known) throws InterruptedException {
+  private void awaitOtherNodeTopology(String known) {
     long deadline = System.nanoTime() + pace.retry.toNanos();
     while (read(Wrapping.NODE_TOPOLOGY_FILE).equals(known) && System.nanoTime() - deadline < 0) {
-      Thread.sleep(pace.poll.toMillis());
+      LockSupport.parkNanos(pace.poll.toNanos());
     }
   }
 

@@ -82,7 +82,10 @@ final class Starts {
   }
 
   private List<Path> all() throws IOException {
-    try (Stream<Path> starts = Files.list(Files.createDirectories(folder))) {
+    if (!Files.isDirectory(folder)) {
+      return List.of();
+    }
+    try (Stream<Path> starts = Files.list(folder)) {
       return starts.filter(start -> name(start).matches("\\d{1,9}-\\d+")).toList();
     }
   }

@@ -565,7 +565,7 @@ spec:
                 description: How the pods stand against the settings.
                 properties:
                   matched:
-                    description: The workload's pods, or the selected pods that ask for a GPU.
+                    description: The workload's injected pods, or the selected pods that ask for a GPU.
                     type: integer
                   upToDate:
                     description: Those that have the values that a new pod would get.
@@ -672,6 +672,12 @@ spec:
                     type: string
                   cause:
                     description: The reason and message that the wrapper gave.
+                    type: string
+                  pods:
+                    description: How many pods there were, and so how many must start to clear it.
+                    type: integer
+                  goneTime:
+                    description: When no refused pod was left.
                     type: string
                 type: object
             type: object

@@ -1,7 +1,6 @@
 package dev.rankwire.admission;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rankwire.kube.Changes;
 import dev.rankwire.kube.ClusterUnavailable;
 import dev.rankwire.manifest.Json;
 import io.fabric8.kubernetes.api.model.HasMetadata;

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
+import org.jspecify.annotations.Nullable;
 
 /** Ties a workload to the hardware that it runs on. */
 @Group(Api.GROUP)
@@ -17,15 +18,12 @@ public class InferenceTopology
     extends CustomResource<InferenceTopologySpec, InferenceTopologyStatus> implements Namespaced {
   private static final long serialVersionUID = 1L;
 
-  /**
-   * The finalizer name that the SDK is given. Every resource seems to have it, so the SDK reports
-   * deletions but writes no finalizer: its own way costs a watch round trip, and puts one on
-   * resources that only preview or are rendered.
-   */
-  public static final String IMPLIED_FINALIZER = Api.GROUP + "/implied";
+  public boolean hasSelector() {
+    return getSpec().selector() != null;
+  }
 
-  @Override
-  public boolean hasFinalizer(String finalizer) {
-    return finalizer.equals(IMPLIED_FINALIZER) || getFinalizers().contains(finalizer);
+  /** The status's field of that name; null while there is no status. */
+  public @Nullable String appliedSpec() {
+    return getStatus() == null ? null : getStatus().appliedSpec();
   }
 }

@@ -47,7 +47,8 @@ public record InferenceTopologyStatus(
 
   /** The pods that are neither terminating nor finished. */
   public record PodCounts(
-      @JsonPropertyDescription("The workload's pods, or the selected pods that ask for a GPU.")
+      @JsonPropertyDescription(
+              "The workload's injected pods, or the selected pods that ask for a GPU.")
           int matched,
       @JsonPropertyDescription("Those that have the values that a new pod would get.") int upToDate,
       @JsonPropertyDescription("Those that would get other values if they were replaced.")
@@ -78,7 +79,10 @@ public record InferenceTopologyStatus(
   public record LastRefusal(
       @JsonPropertyDescription("The pod that was refused.") String pod,
       @JsonPropertyDescription("Its node.") String node,
-      @JsonPropertyDescription("The reason and message that the wrapper gave.") String cause) {}
+      @JsonPropertyDescription("The reason and message that the wrapper gave.") String cause,
+      @JsonPropertyDescription("How many pods there were, and so how many must start to clear it.")
+          int pods,
+      @JsonPropertyDescription("When no refused pod was left.") @Nullable String goneTime) {}
 
   /** One rank's NICs. */
   public record RankStatus(

@@ -54,9 +54,8 @@ final class ExplainCommand implements Callable<Integer> {
       }
       cluster.requireCrds();
       InferenceTopology resource =
-          cluster
-              .get(Cluster.path(InferenceTopology.class, where, name))
-              .map(json -> cluster.read(json, InferenceTopology.class))
+          Optional.ofNullable(
+                  client.resources(InferenceTopology.class).inNamespace(where).withName(name).get())
               .orElseThrow(
                   () ->
                       new Refusal(

@@ -1,6 +1,5 @@
 package dev.rankwire.cli;
 
-import dev.rankwire.kube.Cluster;
 import dev.rankwire.kube.ClusterUnavailable;
 import dev.rankwire.manifest.Json;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -22,8 +21,27 @@ final class Logs extends Formatter {
     json
   }
 
-  /** Held, because the log manager keeps only weak references and would forget the level. */
-  private static final Logger OURS = Logger.getLogger("dev.rankwire");
+  /** The least that is logged, of Rankwire's records and of the libraries'. */
+  enum Threshold {
+    error(Level.SEVERE, Level.SEVERE),
+    warn(Level.WARNING, Level.WARNING),
+    info(Level.INFO, Level.WARNING),
+    debug(Level.FINE, Level.INFO);
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final Level own;
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final Level libraries;
+
+    Threshold(Level own, Level libraries) {
+      this.own = own;
+      this.libraries = libraries;
+    }
+  }
+
+  /** A field, because the log manager keeps only weak references and would forget the level. */
+  private static final Logger RANKWIRE = Logger.getLogger("dev.rankwire");
 
   private final Format format;
 
@@ -35,26 +53,32 @@ final class Logs extends Formatter {
     LogManager.getLogManager().reset();
   }
 
-  /** Libraries stay quiet until {@link #includeLibraries}, so that a failed start is one line. */
-  static void start(Format format) {
+  /**
+   * Unless debugging, libraries stay quiet until {@link #includeLibraries}, so that a failed start
+   * is one line.
+   */
+  static void start(Format format, Threshold threshold) {
     silence();
     ConsoleHandler handler = new ConsoleHandler();
     handler.setFormatter(new Logs(format));
-    // The SDK reports every conflict, which is routine, with a stack trace.
-    handler.setFilter(
-        entry -> !(entry.getThrown() instanceof Exception failure && Cluster.isStale(failure)));
+    handler.setLevel(Level.ALL);
     Logger.getLogger("").addHandler(handler);
-    Logger.getLogger("").setLevel(Level.OFF);
-    OURS.setLevel(Level.INFO);
+    Logger.getLogger("").setLevel(threshold == Threshold.debug ? threshold.libraries : Level.OFF);
+    RANKWIRE.setLevel(threshold.own);
   }
 
-  static void includeLibraries() {
-    Logger.getLogger("").setLevel(Level.WARNING);
+  static void includeLibraries(Threshold threshold) {
+    Logger.getLogger("").setLevel(threshold.libraries);
   }
 
   @Override
   public String format(LogRecord entry) {
-    String level = entry.getLevel().equals(Level.SEVERE) ? "ERROR" : entry.getLevel().getName();
+    String level =
+        switch (entry.getLevel().getName()) {
+          case "SEVERE" -> "ERROR";
+          case "FINE" -> "DEBUG";
+          default -> entry.getLevel().getName();
+        };
     String message = entry.getMessage() + failure(entry.getThrown());
     if (format == Format.json) {
       return Json.write(

@@ -2,6 +2,7 @@ package dev.rankwire.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rankwire.admission.AdmissionOptions;
 import dev.rankwire.api.Api;
 import dev.rankwire.controller.RankwireOperator;
 import dev.rankwire.kube.Cluster;
@@ -32,6 +33,7 @@ final class RunCommand implements Callable<Integer> {
   @Spec CommandSpec command;
   @Mixin ClusterOptions clusterOptions = new ClusterOptions();
   @Mixin ImageOption image = new ImageOption();
+  @Mixin AdmissionFlags admission = new AdmissionFlags();
 
   @Option(
       names = {"-n", "--namespace", "--watch-namespace"},
@@ -72,6 +74,12 @@ final class RunCommand implements Callable<Integer> {
       description = "plain (the default) or json.")
   Logs.Format logFormat = Logs.Format.plain;
 
+  @Option(
+      names = "--log-level",
+      paramLabel = "LEVEL",
+      description = "error, warn, info (the default) or debug.")
+  Logs.Threshold logLevel = Logs.Threshold.info;
+
   @Override
   public Integer call() throws InterruptedException {
     if (httpPort < 0 || httpPort > 0xffff) {
@@ -83,7 +91,8 @@ final class RunCommand implements Callable<Integer> {
             command.commandLine(), "--namespace takes a Kubernetes name, not '" + name + "'");
       }
     }
-    Logs.start(logFormat);
+    AdmissionOptions webhook = admission.options(httpAddress);
+    Logs.start(logFormat, logLevel);
     Cluster cluster = clusterOptions.connect();
     cluster.requireCrds();
     String home =
@@ -97,10 +106,11 @@ final class RunCommand implements Callable<Integer> {
                 Set.copyOf(named.watched()),
                 image.get(),
                 leaderElect ? new RankwireOperator.Lease(home, leaseName) : null,
-                httpPort == 0 ? null : new InetSocketAddress(httpAddress, httpPort)));
+                httpPort == 0 ? null : new InetSocketAddress(httpAddress, httpPort),
+                webhook));
     operator.start();
     Runtime.getRuntime().addShutdownHook(new Thread(operator::stop));
-    Logs.includeLibraries();
+    Logs.includeLibraries(logLevel);
     Logger log = LoggerFactory.getLogger(RunCommand.class);
     for (String name : named.leftOut()) {
       log.warn(

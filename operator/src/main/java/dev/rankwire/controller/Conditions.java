@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rankwire.Finding;
 import dev.rankwire.api.Condition;
+import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologyStatus;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
@@ -27,8 +28,14 @@ final class Conditions {
     this.previous = requireNonNullElse(previous, List.of());
   }
 
-  Condition of(String type, boolean holds, Finding why) {
-    String status = holds ? "True" : "False";
+  static Conditions of(InferenceTopology resource) {
+    return new Conditions(
+        resource, resource.getStatus() == null ? null : resource.getStatus().conditions());
+  }
+
+  Condition of(String type, Verdict verdict) {
+    Finding why = verdict.why();
+    String status = verdict.holds() ? "True" : "False";
     String since =
         previous(type)
             .filter(earlier -> earlier.status().equals(status))

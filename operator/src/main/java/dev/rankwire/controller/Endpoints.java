@@ -7,8 +7,8 @@ import com.sun.net.httpserver.HttpServer;
 import dev.rankwire.kube.ClusterUnavailable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.Optional;
 import java.util.concurrent.Executors;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /** Serves /healthz, /readyz and /metrics. */
@@ -17,7 +17,12 @@ final class Endpoints {
 
   private Endpoints() {}
 
-  static void serve(InetSocketAddress address, BooleanSupplier ready, Supplier<String> metrics) {
+  /** A probe passes while its supplier has nothing to say. */
+  static void serve(
+      InetSocketAddress address,
+      Supplier<Optional<String>> whyUnhealthy,
+      Supplier<Optional<String>> whyUnready,
+      Supplier<String> metrics) {
     HttpServer server;
     try {
       server = HttpServer.create(address, 0);
@@ -27,15 +32,14 @@ final class Endpoints {
     }
     // Several threads, so that a stalled scraper does not fail the liveness probe.
     server.setExecutor(Executors.newFixedThreadPool(3));
-    server.createContext("/healthz", exchange -> reply(exchange, 200, "ok\n"));
-    server.createContext(
-        "/readyz",
-        exchange -> {
-          boolean filled = ready.getAsBoolean();
-          reply(exchange, filled ? 200 : 503, filled ? "ok\n" : "the caches are not filled\n");
-        });
+    server.createContext("/healthz", exchange -> probe(exchange, whyUnhealthy.get()));
+    server.createContext("/readyz", exchange -> probe(exchange, whyUnready.get()));
     server.createContext("/metrics", exchange -> reply(exchange, 200, metrics.get()));
     server.start();
+  }
+
+  private static void probe(HttpExchange exchange, Optional<String> fault) throws IOException {
+    reply(exchange, fault.isEmpty() ? 200 : 503, fault.orElse("ok") + "\n");
   }
 
   private static void reply(HttpExchange exchange, int status, String text) throws IOException {

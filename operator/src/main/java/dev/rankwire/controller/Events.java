@@ -1,16 +1,15 @@
 package dev.rankwire.controller;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Finding;
 import dev.rankwire.inject.Names;
 import dev.rankwire.kube.Cluster;
-import dev.rankwire.manifest.Json;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.EventSource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.time.Instant;
-import java.util.HexFormat;
-import java.util.concurrent.ThreadLocalRandom;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -54,29 +53,29 @@ final class Events {
       return;
     }
     String now = Conditions.timestamp(Instant.now());
-    ObjectNode event = Json.object().put("apiVersion", "v1").put("kind", "Event");
-    event
-        .putObject("metadata")
-        .put(
-            "name",
-            Names.FIELD_MANAGER
-                + "."
-                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()));
-    event
-        .putObject("involvedObject")
-        .put("apiVersion", about.getApiVersion())
-        .put("kind", about.getKind())
-        .put("namespace", metadata.getNamespace())
-        .put("name", metadata.getName())
-        .put("uid", metadata.getUid());
-    event.putObject("source").put("component", Names.FIELD_MANAGER);
-    event
-        .put("type", type)
-        .put("reason", what.reason().name())
-        .put("message", Finding.bounded(what.message()));
-    event.put("firstTimestamp", now).put("lastTimestamp", now).put("count", 1);
+    ObjectMeta own = new ObjectMeta();
+    own.setNamespace(metadata.getNamespace());
+    own.setGenerateName(Names.FIELD_MANAGER + "-");
+    Event event = new Event();
+    event.setMetadata(own);
+    event.setInvolvedObject(
+        new ObjectReference(
+            about.getApiVersion(),
+            null,
+            about.getKind(),
+            metadata.getName(),
+            metadata.getNamespace(),
+            null,
+            metadata.getUid()));
+    event.setSource(new EventSource(Names.FIELD_MANAGER, null));
+    event.setType(type);
+    event.setReason(what.reason().name());
+    event.setMessage(Finding.bounded(what.message()));
+    event.setFirstTimestamp(now);
+    event.setLastTimestamp(now);
+    event.setCount(1);
     try {
-      cluster.create("api/v1/namespaces/" + metadata.getNamespace() + "/events", event);
+      cluster.client().resource(event).create();
     } catch (KubernetesClientException e) {
       // A namespace that is being deleted takes none, and that must not hold up the deletion.
       LOG.debug("no event for {}", subject(about), e);

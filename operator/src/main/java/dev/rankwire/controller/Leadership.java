@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rankwire.kube.Cluster;
 import dev.rankwire.kube.JsonPatch;
-import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderCallbacks;
 import io.javaoperatorsdk.operator.api.config.LeaderElectionConfiguration;
@@ -72,7 +71,7 @@ final class Leadership {
               .test("/spec/holderIdentity", identity)
               .add("/spec/leaseDurationSeconds", 1);
       try {
-        cluster.jsonPatch(Cluster.path(Lease.class, namespace, name), expire);
+        expire.sendTo(cluster.client().leases().inNamespace(namespace).withName(name));
       } catch (KubernetesClientException e) {
         LOG.debug("the lease is left to expire", e);
       }

@@ -4,44 +4,28 @@ import dev.rankwire.Enums;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
+import dev.rankwire.api.Condition;
 import dev.rankwire.api.LinkDistance;
 import dev.rankwire.api.NodeTopology;
 import dev.rankwire.api.NodeTopologyStatus;
+import dev.rankwire.kube.Caches;
 import dev.rankwire.kube.Cluster;
 import dev.rankwire.plan.NodePlan;
 import dev.rankwire.topology.NodeTypes;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
-import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
+import io.javaoperatorsdk.operator.api.reconciler.ErrorStatusUpdateControl;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
-import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /** Shows in a NodeTopology's status whether it can be planned, and how. */
-final class NodeTopologyReconciler implements Reconciler<NodeTopology> {
-  private final Cluster cluster;
-  private final Caches caches;
-  private final Events events;
-
-  NodeTopologyReconciler(Cluster cluster, Caches caches, Events events) {
-    this.cluster = cluster;
-    this.caches = caches;
-    this.events = events;
-  }
-
-  @Override
-  public List<EventSource<?, NodeTopology>> prepareEventSources(
-      EventSourceContext<NodeTopology> context) {
-    return caches.nodeTopologies.attach(context);
-  }
-
+record NodeTopologyReconciler(Events events) implements Reconciler<NodeTopology> {
   @Override
   public UpdateControl<NodeTopology> reconcile(
       NodeTopology topology, Context<NodeTopology> context) {
     long generation = topology.getMetadata().getGeneration();
-    Conditions conditions =
-        new Conditions(
-            topology, topology.getStatus() == null ? null : topology.getStatus().conditions());
     NodeTopologyStatus status;
     Finding verdict;
     try {
@@ -67,24 +51,48 @@ final class NodeTopologyReconciler implements Reconciler<NodeTopology> {
       status =
           new NodeTopologyStatus(
               generation,
-              List.of(conditions.of(Conditions.READY, true, verdict)),
+              List.of(ready(topology, new Verdict(true, verdict))),
               gpus.size(),
               gpus,
               plan.warnings().isEmpty() ? null : Conditions.warnings(plan.warnings()));
     } catch (Refusal refusal) {
       verdict = refusal.finding();
-      status =
-          new NodeTopologyStatus(
-              generation,
-              List.of(conditions.of(Conditions.READY, false, verdict)),
-              null,
-              null,
-              null);
+      status = unplanned(topology, verdict);
     }
-    if (!status.equals(topology.getStatus())) {
-      cluster.writeStatus(topology, status).await();
-      events.log(topology, verdict);
+    UpdateControl<NodeTopology> control = UpdateControl.noUpdate();
+    if (status.equals(topology.getStatus())) {
+      return control;
     }
-    return UpdateControl.noUpdate();
+    Optional<NodeTopology> written = StatusWriter.replace(topology, status, context);
+    events.log(topology, verdict);
+    // The SDK hides the event of this write, and with it an edit that was made just before.
+    return written.filter(now -> Caches.needsReconciling(now, topology)).isPresent()
+        ? control.rescheduleAfter(Duration.ZERO)
+        : control;
+  }
+
+  @Override
+  public ErrorStatusUpdateControl<NodeTopology> updateErrorStatus(
+      NodeTopology topology, Context<NodeTopology> context, Exception error) {
+    NodeTopologyStatus status = unplanned(topology, Verdict.failed(error).why());
+    if (!Cluster.isStale(error) && !status.equals(topology.getStatus())) {
+      StatusWriter.replace(topology, status, context);
+    }
+    return ErrorStatusUpdateControl.noStatusUpdate();
+  }
+
+  private static NodeTopologyStatus unplanned(NodeTopology topology, Finding why) {
+    return new NodeTopologyStatus(
+        topology.getMetadata().getGeneration(),
+        List.of(ready(topology, new Verdict(false, why))),
+        null,
+        null,
+        null);
+  }
+
+  private static Condition ready(NodeTopology topology, Verdict verdict) {
+    return new Conditions(
+            topology, topology.getStatus() == null ? null : topology.getStatus().conditions())
+        .of(Conditions.READY, verdict);
   }
 }

@@ -1,23 +1,26 @@
 package dev.rankwire.controller;
 
-import dev.rankwire.api.InferenceTopology;
-import dev.rankwire.api.TargetKind;
+import static java.util.stream.Collectors.joining;
+
+import dev.rankwire.admission.Admission;
+import dev.rankwire.admission.AdmissionOptions;
 import dev.rankwire.inject.Names;
+import dev.rankwire.kube.Caches;
 import dev.rankwire.kube.Cluster;
 import dev.rankwire.kube.ClusterUnavailable;
-import dev.rankwire.kube.Mirror;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.Operator;
 import io.javaoperatorsdk.operator.OperatorException;
-import io.javaoperatorsdk.operator.api.config.Cloner;
 import io.javaoperatorsdk.operator.api.config.ControllerConfigurationOverrider;
+import io.javaoperatorsdk.operator.processing.event.rate.LinearRateLimiter;
 import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Puts the operator together, starts it and stops it. */
@@ -25,7 +28,6 @@ public final class RankwireOperator {
   private static final String RESOURCES = "inferencetopology";
   private static final String NODE_TOPOLOGIES = "nodetopology";
   private static final String PODS = "pod";
-
   private static final int WORKERS = 8;
 
   /** Also the next attempt once the retries are spent. It writes nothing when all is settled. */
@@ -33,35 +35,29 @@ public final class RankwireOperator {
 
   private final Cluster cluster;
   private final Options options;
-  private final Caches caches;
-  private final Telemetry telemetry;
-  private final Operator operator;
   private final @Nullable Leadership leadership;
+  private final Operator operator;
+  private final Services services;
+  private volatile boolean cachesFilled;
 
   /**
    * How it runs.
    *
    * @param namespaces empty for the whole cluster
-   * @param image what the probe and wait containers run
+   * @param image what the install container runs; empty when there is none
    * @param lease null without leader election
-   * @param http null to serve nothing
+   * @param http null to serve no health and metrics
+   * @param admission null to serve no webhook
    */
   public record Options(
       Set<String> namespaces,
       String image,
       @Nullable Lease lease,
-      @Nullable InetSocketAddress http) {}
+      @Nullable InetSocketAddress http,
+      @Nullable AdmissionOptions admission) {}
 
   /** Where leader election takes place. */
   public record Lease(String namespace, String name) {}
-
-  /** The SDK would copy an object for each reconcile, but no reconciler changes one. */
-  private static final class NoCopies implements Cloner {
-    @Override
-    public <R extends HasMetadata> R clone(R object) {
-      return object;
-    }
-  }
 
   public RankwireOperator(Cluster cluster, Options options) {
     this.cluster = cluster;
@@ -69,13 +65,8 @@ public final class RankwireOperator {
     Leadership election =
         options.lease == null ? null : new Leadership(options.lease.namespace, options.lease.name);
     leadership = election;
-    caches = new Caches(cluster, options.namespaces);
-    Telemetry metrics =
-        new Telemetry(
-            caches,
-            List.of(RESOURCES, NODE_TOPOLOGIES, PODS),
-            () -> election == null || election.isLeading());
-    telemetry = metrics;
+    BooleanSupplier leading = () -> election == null || election.isLeading();
+    Telemetry telemetry = new Telemetry(List.of(RESOURCES, NODE_TOPOLOGIES, PODS), leading);
     operator =
         new Operator(
             settings -> {
@@ -83,8 +74,7 @@ public final class RankwireOperator {
                   .withKubernetesClient(cluster.client())
                   .withCloseClientOnStop(false)
                   .withConcurrentReconciliationThreads(WORKERS)
-                  .withResourceCloner(new NoCopies())
-                  .withMetrics(metrics)
+                  .withMetrics(telemetry)
                   .withReconciliationTerminationTimeout(Duration.ofSeconds(10));
               if (election != null) {
                 settings.withLeaderElectionConfiguration(election.configuration());
@@ -92,24 +82,41 @@ public final class RankwireOperator {
             });
 
     Events events = new Events(cluster);
+    TopologyReconciler resources =
+        new TopologyReconciler(
+            context -> {
+              Caches caches = new Caches(cluster, options.namespaces, context);
+              return new Services(
+                  cluster,
+                  caches,
+                  events,
+                  telemetry,
+                  webhook(cluster, options, caches, leading, telemetry));
+            });
     operator.register(
-        new TopologyReconciler(cluster, caches, events, telemetry, options.image),
+        resources,
         settings ->
             common(settings, RESOURCES, options.namespaces)
-                .withFinalizer(InferenceTopology.IMPLIED_FINALIZER)
-                .withOnUpdateFilter(Caches::needsReconciling));
+                .withTriggerReconcilerOnAllEvents(true)
+                .withOnUpdateFilter(Caches::needsReconciling)
+                // While the SDK reconciles a deleted resource, it loses the events of a new one of
+                // that name.
+                .withGenericFilter(resource -> resources.services().caches().exists(resource))
+                // A rollout changes every pod several times, and the status need not follow each
+                // step.
+                .withRateLimiter(new LinearRateLimiter(Duration.ofSeconds(1), 8)));
+    services = resources.services();
     operator.register(
-        new NodeTopologyReconciler(cluster, caches, events),
+        new NodeTopologyReconciler(events),
         settings ->
             common(settings, NODE_TOPOLOGIES, Set.of())
                 .withOnUpdateFilter(Caches::needsReconciling));
     operator.register(
-        new PodReconciler(caches),
+        new NodeChoiceReconciler(services.caches(), () -> cachesFilled),
         settings ->
             common(settings, PODS, options.namespaces)
-                .withLabelSelector(Names.REVISION)
-                .withOnAddFilter(pod -> false)
-                .withOnUpdateFilter((pod, before) -> false));
+                .withLabelSelector(Names.CHOOSE_NODE_TOPOLOGY)
+                .withGenericFilter(pod -> pod.nodeChoice().isPresent()));
   }
 
   private static <R extends HasMetadata> ControllerConfigurationOverrider<R> common(
@@ -117,7 +124,7 @@ public final class RankwireOperator {
     settings
         .withName(name)
         .withGenerationAware(false)
-        .withInformerListLimit(Mirror.PAGE_SIZE)
+        .withInformerListLimit(Cluster.PAGE_SIZE)
         .withReconciliationMaxInterval(RESYNC)
         .withRetry(
             new GenericRetry()
@@ -128,31 +135,88 @@ public final class RankwireOperator {
     return namespaces.isEmpty() ? settings : settings.settingNamespaces(namespaces);
   }
 
-  /** Returns once the caches are full. Throws {@link ClusterUnavailable}. */
-  public void start() {
-    HeapGovernor.start();
-    if (options.http != null) {
-      Endpoints.serve(options.http, caches::isFilled, telemetry::scrape);
-    }
-    try {
-      CompletableFuture<Void> statefulSets =
-          CompletableFuture.runAsync(() -> caches.workloads.start(TargetKind.StatefulSet));
-      operator.start();
-      statefulSets.join();
-    } catch (OperatorException | CompletionException e) {
-      throw new ClusterUnavailable("cannot start: " + ClusterUnavailable.rootCause(e));
-    }
-    caches.markFilled();
+  private static Webhook webhook(
+      Cluster cluster,
+      Options options,
+      Caches caches,
+      BooleanSupplier leading,
+      Telemetry telemetry) {
+    Consumer<String> standingChanged =
+        namespace ->
+            (namespace.isEmpty() ? caches.resources() : caches.resourcesIn(namespace))
+                .forEach(caches::wake);
+    return new Webhook(
+        options.admission == null
+            ? null
+            : new Admission(
+                cluster,
+                options.admission,
+                new Admission.Host(
+                    options.namespaces,
+                    options.image,
+                    caches,
+                    leading,
+                    standingChanged,
+                    telemetry.registry())),
+        options.image);
   }
 
-  /** Lets running reconciles end, and starts no more. */
+  /** Returns once the caches are full. Throws {@link ClusterUnavailable}. */
+  public void start() {
+    if (options.http != null) {
+      Endpoints.serve(
+          options.http,
+          this::whyUnhealthy,
+          this::whyUnready,
+          () ->
+              services
+                  .telemetry()
+                  .scrape(cachesFilled ? services.caches().resources() : List.of()));
+    }
+    try {
+      operator.start();
+    } catch (OperatorException e) {
+      throw new ClusterUnavailable("cannot start: " + ClusterUnavailable.rootCause(e));
+    }
+    cachesFilled = true;
+    admission().ifPresent(Admission::start);
+  }
+
+  /** A slow start is no fault, and one that fails ends the process. */
+  private Optional<String> whyUnhealthy() {
+    if (!cachesFilled) {
+      return Optional.empty();
+    }
+    String stopped =
+        operator.getRuntimeInfo().unhealthyEventSources().values().stream()
+            .flatMap(sources -> sources.keySet().stream())
+            .sorted()
+            .collect(joining(", "));
+    return stopped.isEmpty()
+        ? Optional.empty()
+        : Optional.of("these event sources are not running: " + stopped);
+  }
+
+  private Optional<String> whyUnready() {
+    return cachesFilled
+        ? admission()
+            .filter(webhook -> !webhook.isReady())
+            .map(unused -> "the webhook is not serving yet")
+        : Optional.of("the caches are not filled");
+  }
+
+  private Optional<Admission> admission() {
+    return Optional.ofNullable(services.webhook().admission());
+  }
+
+  /** Lets running requests and reconciles end, and starts no more. */
   public void stop() {
+    admission().ifPresent(Admission::stop);
     if (leadership == null) {
       operator.stop();
     } else {
       leadership.handOver(cluster, operator::stop);
     }
-    caches.stop();
     cluster.client().close();
   }
 }

@@ -5,99 +5,136 @@ import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologySpec;
-import dev.rankwire.inject.WrapperSource;
+import dev.rankwire.inject.Names;
+import dev.rankwire.kube.Caches;
 import dev.rankwire.kube.Cluster;
+import dev.rankwire.target.Claims;
 import dev.rankwire.target.Pause;
 import dev.rankwire.target.Revision;
 import dev.rankwire.target.SplitWorkload;
-import dev.rankwire.target.Target;
 import dev.rankwire.target.Workload;
 import dev.rankwire.target.WorkloadInjection;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
 import java.util.Optional;
 
-/** Gives a workload back when its resource is deleted. */
+/** One reconcile of a resource that is being deleted: gives its workload back, and lets it go. */
 final class Restorer {
   private static final String WAY_OUT = ". To let go at once, set deletionPolicy: Retain";
 
-  private final Cluster cluster;
+  private final Services services;
   private final Caches caches;
-  private final Events events;
+  private final Context<InferenceTopology> context;
+  private final InferenceTopology resource;
   private final Rollouts rollouts;
-  private final String image;
 
-  Restorer(Cluster cluster, Caches caches, Events events, Rollouts rollouts, String image) {
-    this.cluster = cluster;
-    this.caches = caches;
-    this.events = events;
-    this.rollouts = rollouts;
-    this.image = image;
+  Restorer(Services services, Context<InferenceTopology> context) {
+    this.services = services;
+    this.context = context;
+    caches = services.caches();
+    resource = context.getPrimaryResource();
+    rollouts = new Rollouts(services, context);
   }
 
-  /** Empty when the resource may go; else what it waits for. */
-  Optional<Finding> restore(InferenceTopology resource) {
-    Target target = Caches.targetOf(resource);
+  /** Empty once the finalizer is off; else the status says what the deletion waits for. */
+  Optional<Result> release() {
+    if (!resource.hasFinalizer(Names.FINALIZER)) {
+      return Optional.empty();
+    }
     // Not from the cache: a patch that timed out may have landed, and this is the last look.
-    Optional<Workload> live =
-        cluster.workload(target).filter(found -> !found.metadata().has("deletionTimestamp"));
+    Optional<Finding> waiting =
+        Caches.targetOf(resource)
+            .flatMap(services.cluster()::workload)
+            .filter(live -> !live.metadata().has("deletionTimestamp"))
+            .flatMap(this::handBack);
+    if (waiting.isEmpty()) {
+      context.resourceOperations().removeFinalizer(Names.FINALIZER);
+    }
+    return waiting.map(
+        why -> new Result(new StatusBuilder(resource).refused(why).build(), Result.POLL));
+  }
+
+  private Optional<Finding> handBack(Workload live) {
+    boolean restores =
+        resource.getSpec().deletionPolicy() == InferenceTopologySpec.DeletionPolicy.Restore;
     Optional<Finding> waiting = Optional.empty();
-    if (resource.getSpec().deletionPolicy() == InferenceTopologySpec.DeletionPolicy.Restore) {
-      try {
-        waiting = live.flatMap(found -> restore(resource, new SplitWorkload(found)));
-      } catch (Refusal refusal) {
+    try {
+      SplitWorkload workload = new SplitWorkload(live);
+      String injectedFor = workload.record().resource();
+      if (restores
+          && !workload.rendered()
+          && (injectedFor.isEmpty() || injectedFor.equals(resource.getMetadata().getName()))) {
+        waiting = restore(workload);
+      } else {
+        // The injection stays, and its new pods must still find their settings.
+        FirstRelease.withSettings(resource, workload, caches::settings)
+            .ifPresent(annotated -> write(live, annotated));
+      }
+    } catch (Refusal refusal) {
+      if (restores) {
         return Optional.of(
             new Finding(refusal.reason(), "cannot restore: " + refusal.getMessage() + WAY_OUT));
       }
     }
-    if (waiting.isEmpty() && caches.claimants(target).isEmpty()) {
-      live.filter(Pause::isMarked)
-          .flatMap(paused -> cluster.workload(target))
-          .ifPresent(now -> rollouts.liftPause(resource, now));
+    if (waiting.isEmpty()
+        && Pause.isMarked(live)
+        && WorkloadSync.claimants(caches, live.target()).isEmpty()) {
+      services.cluster().workload(live.target()).ifPresent(rollouts::liftPause);
     }
     return waiting;
   }
 
-  private Optional<Finding> restore(InferenceTopology resource, SplitWorkload workload) {
+  private Optional<Finding> restore(SplitWorkload workload) {
     Workload live = workload.live();
-    String holder = workload.record().resource();
-    if (workload.rendered()
-        || !(holder.isEmpty() || holder.equals(resource.getMetadata().getName()))) {
-      return Optional.empty();
-    }
     if (!workload.restored().json().equals(live.json())) {
-      Optional<InferenceTopology> heir =
-          caches.winner(live.target(), holder).filter(next -> willInject(next, workload));
+      Optional<String> heir =
+          Claims.winner(WorkloadSync.claimants(caches, live.target()), workload.record().resource())
+              .filter(name -> willInject(name, workload));
       if (heir.isPresent()) {
         // Restoring first would restart the pods twice.
-        return Optional.of(
-            new Finding(
-                Reason.RollingOut,
-                "waiting for InferenceTopology "
-                    + heir.get().getMetadata().getName()
-                    + " to take over"
-                    + WAY_OUT));
+        return waitFor("waiting for InferenceTopology " + heir.get() + " to take over");
       }
       live.adapter().checkRollout(live, live.revision().map(Revision::groupSize).orElse(1));
-      rollouts.write(resource, live, workload.restored());
-      events.normal(
-          resource,
-          new Finding(Reason.Restored, "took the injected entries out of " + live.target()));
+      write(live, workload.restored());
+      services
+          .events()
+          .normal(
+              resource,
+              new Finding(Reason.Restored, "took the injected entries out of " + live.target()));
     }
-    if (rollouts.finish(resource, workload.restored())) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        new Finding(
-            Reason.RollingOut,
-            live.target() + " is restored, and its groups are restarting one by one" + WAY_OUT));
+    return rollouts.finish(workload.restored())
+        ? Optional.empty()
+        : waitFor(live.target() + " is restored, and its groups are restarting one by one");
   }
 
-  private boolean willInject(InferenceTopology resource, SplitWorkload workload) {
+  private void write(Workload live, Workload next) {
     try {
-      return resource.getSpec().mode() == InferenceTopologySpec.Mode.Apply
-          && !WorkloadInjection.forOperator(
-                  caches.settingsOf(resource), workload, new WrapperSource.Webhook())
-              .edit()
-              .deferred();
+      rollouts.write(live, next);
+    } catch (KubernetesClientException e) {
+      throw Cluster.isStale(e)
+          ? e
+          : new Result.Failed(
+              new StatusBuilder(resource).refused(Rollouts.writeFailed(live.target(), e)).build(),
+              e);
+    }
+  }
+
+  private static Optional<Finding> waitFor(String what) {
+    return Optional.of(new Finding(Reason.RollingOut, what + WAY_OUT));
+  }
+
+  private boolean willInject(String name, SplitWorkload workload) {
+    try {
+      return caches.resourcesFor(workload.live().target()).stream()
+          .filter(heir -> heir.getMetadata().getName().equals(name))
+          .map(InferenceTopology::getSpec)
+          .filter(spec -> spec.mode() == InferenceTopologySpec.Mode.Apply)
+          .anyMatch(
+              spec ->
+                  !WorkloadInjection.forOperator(
+                          caches.settings(name, spec), workload, services.webhook().forTemplates())
+                      .edit()
+                      .deferred());
     } catch (Refusal refusal) {
       return false;
     }

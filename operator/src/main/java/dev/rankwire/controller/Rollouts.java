@@ -5,39 +5,48 @@ import static java.util.Objects.requireNonNull;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.api.InferenceTopology;
+import dev.rankwire.api.TargetKind;
 import dev.rankwire.inject.Names;
-import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.ClusterUnavailable;
 import dev.rankwire.kube.SlimPod;
-import dev.rankwire.kube.Workloads;
+import dev.rankwire.kube.WorkloadCache;
 import dev.rankwire.rollout.GroupRestart;
 import dev.rankwire.target.Pause;
 import dev.rankwire.target.PodState;
 import dev.rankwire.target.Revision;
 import dev.rankwire.target.StatefulSets;
+import dev.rankwire.target.Target;
 import dev.rankwire.target.Workload;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Acts on what {@link GroupRestart} finds, judging from the API server and not a cache. */
+/**
+ * Writes workloads and deletes pods as {@link GroupRestart} says, judging from the API server and
+ * not a cache.
+ */
 final class Rollouts {
-  private final Cluster cluster;
-  private final Workloads workloads;
-  private final Events events;
-  private final Telemetry telemetry;
+  private final Services services;
+  private final WorkloadCache workloads;
+  private final Context<InferenceTopology> context;
 
   private record Snapshot(Workload workload, List<SlimPod> pods, GroupRestart restart) {}
 
-  Rollouts(Cluster cluster, Workloads workloads, Events events, Telemetry telemetry) {
-    this.cluster = cluster;
-    this.workloads = workloads;
-    this.events = events;
-    this.telemetry = telemetry;
+  Rollouts(Services services, Context<InferenceTopology> context) {
+    this.services = services;
+    this.context = context;
+    workloads = services.caches().workloads();
   }
 
-  /** Writes an edit, with a {@link Pause} if it would otherwise take a second group down. */
-  void write(InferenceTopology resource, Workload live, Workload edited) {
+  /**
+   * Writes an edit, with a {@link Pause} if it would otherwise take a second group down.
+   *
+   * @return false if the workload is not now as {@code edited}, by that or by an admission webhook
+   */
+  boolean write(Workload live, Workload edited) {
     int groupSize = live.revision().map(Revision::groupSize).orElse(1);
     boolean pause =
         StatefulSets.parallel(live)
@@ -45,58 +54,69 @@ final class Rollouts {
             && live.replicas() > groupSize
             && !edited.templates().equals(live.templates())
             && look(live).filter(now -> now.restart.needsPauseBeforeEdit()).isPresent();
-    workloads.patch(live, pause ? Pause.begin(edited) : edited);
+    boolean asSent = workloads.patch(live, pause ? Pause.begin(edited) : edited, context);
     if (pause) {
-      events.normal(
-          resource,
-          new Finding(
-              Reason.RollingOut,
-              "set "
-                  + live.target()
-                  + " to OnDelete until the group that is restarting is Ready, so that no other goes down"));
+      announce(
+          Reason.RollingOut,
+          "set "
+              + live.target()
+              + " to OnDelete until the group that is restarting is Ready, so that no other goes down");
     }
+    return asSent && !pause;
+  }
+
+  static Finding writeFailed(Target target, KubernetesClientException cause) {
+    return new Finding(
+        Reason.WriteFailed, "cannot edit " + target + ": " + ClusterUnavailable.rootCause(cause));
   }
 
   /** Takes the next step of a StatefulSet's rollout. */
-  void advance(InferenceTopology resource, Workload set) {
-    look(set).ifPresent(now -> step(resource, now, now.restart.due()));
+  void advance(Workload set) {
+    look(set).ifPresent(now -> step(now, now.restart.due()));
   }
 
   /**
-   * Takes the next step after a restore. False while there are groups left that only we can
+   * Takes the next step after a restore. False while there are pods left that only Rankwire will
    * restart.
    */
-  boolean finish(InferenceTopology resource, Workload restored) {
-    Snapshot now = look(restored).orElse(null);
+  boolean finish(Workload restored) {
+    Snapshot now = restored.kind() == TargetKind.StatefulSet ? look(restored).orElse(null) : null;
     if (now == null) {
       return true;
     }
-    if (StatefulSets.parallel(now.workload) && !StatefulSets.onDelete(now.workload)) {
-      List<PodState> all = now.restart.allIfNoneServes();
-      step(resource, now, all.isEmpty() ? now.restart.due() : all);
-      if (now.restart.isUnderWay()) {
-        return false;
+    List<PodState> stuck = now.restart.stuckInWrapper();
+    if (!stuck.isEmpty()) {
+      // Until Kubernetes has seen the restored template, they would come back as they are.
+      if (now.restart.isObserved()) {
+        delete(
+            now,
+            stuck,
+            "its wrapper does not start the engine, and the injection has been taken out");
       }
+      return false;
     }
-
-    return true;
+    if (!StatefulSets.parallel(now.workload) || StatefulSets.onDelete(now.workload)) {
+      return true;
+    }
+    List<PodState> all = now.restart.allIfNoneServes();
+    step(now, all.isEmpty() ? now.restart.due() : all);
+    return !now.restart.isUnderWay();
   }
 
-  void liftPause(InferenceTopology resource, Workload set) {
+  void liftPause(Workload set) {
     if (Pause.isMarked(set)) {
       if (set.annotation(Names.PAUSED).isPresent()) {
-        workloads.patch(set, Pause.lift(set));
+        workloads.patch(set, Pause.lift(set), context);
       }
       workloads.disownStrategy(set.target());
-      events.normal(
-          resource,
-          new Finding(Reason.RollingOut, "gave " + set.target() + " its own update strategy back"));
+      announce(Reason.RollingOut, "gave " + set.target() + " its own update strategy back");
     }
   }
 
   private Optional<Snapshot> look(Workload workload) {
-    List<SlimPod> pods = cluster.podsOf(workload);
-    return cluster
+    List<SlimPod> pods = services.cluster().podsOf(workload);
+    return services
+        .cluster()
         .workload(workload.target())
         .map(
             now ->
@@ -104,28 +124,37 @@ final class Rollouts {
                     now, pods, new GroupRestart(now, pods.stream().map(SlimPod::state).toList())));
   }
 
-  private void step(InferenceTopology resource, Snapshot now, List<PodState> due) {
-    Map<String, SlimPod> byName =
-        now.pods.stream().collect(Collectors.toMap(pod -> pod.state().name(), pod -> pod));
-    for (PodState pod : due) {
-      delete(
-          resource,
-          requireNonNull(byName.get(pod.name())),
-          "it is on an old revision, and its group of "
-              + now.restart.groupSize()
-              + " pods cannot become Ready until all of them are on the new one");
-    }
+  private void step(Snapshot now, List<PodState> due) {
+    delete(
+        now,
+        due,
+        "it is on an old revision, and its group of "
+            + now.restart.groupSize()
+            + " pods cannot become Ready until all of them are on the new one");
     if (now.restart.mayLiftPause()) {
-      liftPause(resource, now.workload);
+      liftPause(now.workload);
     }
   }
 
-  private void delete(InferenceTopology resource, SlimPod pod, String why) {
-    if (cluster.delete(pod)) {
-      telemetry.podRestarted();
-      events.normal(
-          resource,
-          new Finding(Reason.GroupRestart, "deleted pod " + pod.state().name() + ": " + why));
+  /** In order. It ends in a conflict at a pod that has changed since it was judged. */
+  private void delete(Snapshot now, List<PodState> due, String why) {
+    Map<String, SlimPod> byName =
+        now.pods.stream().collect(Collectors.toMap(pod -> pod.state().name(), pod -> pod));
+    for (PodState state : due) {
+      SlimPod pod = requireNonNull(byName.get(state.name()));
+      if (!context
+          .getClient()
+          .resource(pod)
+          .lockResourceVersion(pod.resourceVersion())
+          .delete()
+          .isEmpty()) {
+        services.telemetry().podRestarted();
+        announce(Reason.GroupRestart, "deleted pod " + state.name() + ": " + why);
+      }
     }
+  }
+
+  private void announce(Reason reason, String message) {
+    services.events().normal(context.getPrimaryResource(), new Finding(reason, message));
   }
 }

@@ -1,5 +1,8 @@
 package dev.rankwire.controller;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
 import dev.rankwire.Enums;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
@@ -8,165 +11,239 @@ import dev.rankwire.api.GpuVendor;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologyStatus;
 import dev.rankwire.api.InferenceTopologyStatus.LastInjection;
+import dev.rankwire.api.InferenceTopologyStatus.LastRefusal;
+import dev.rankwire.api.InferenceTopologyStatus.PodCounts;
 import dev.rankwire.api.InferenceTopologyStatus.PreviewStatus;
+import dev.rankwire.api.InferenceTopologyStatus.RankStatus;
+import dev.rankwire.api.InferenceTopologyStatus.Shape;
+import dev.rankwire.api.InferenceTopologyStatus.Warning;
 import dev.rankwire.api.LibraryUse;
+import dev.rankwire.api.PodSelector;
+import dev.rankwire.inject.Delivery;
 import dev.rankwire.inject.WorkloadPlan;
+import dev.rankwire.kube.Caches;
+import dev.rankwire.library.Library;
+import dev.rankwire.library.LibraryState;
 import dev.rankwire.target.Outcome;
-import dev.rankwire.target.Pause;
-import dev.rankwire.target.SplitWorkload;
-import dev.rankwire.target.Workload;
-import java.util.ArrayList;
+import dev.rankwire.target.Target;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The one place that builds an InferenceTopology's status. */
 final class StatusBuilder {
   private static final int MAX_CHANGES = 100;
+  private static final int MAX_WARNINGS = 32;
+  private static final int MAX_TARGET_LENGTH = 200;
 
   private final InferenceTopology resource;
   private final Conditions conditions;
+  private List<Condition> all = List.of();
+  private @Nullable String delivery;
+  private @Nullable String hardware;
+  private @Nullable GpuVendor vendor;
+  private @Nullable Integer warpSize;
+  private @Nullable List<RankStatus> ranks;
+  private @Nullable Map<String, LibraryUse> libraries;
+  private List<Warning> warnings = List.of();
+  private @Nullable PreviewStatus preview;
+  private @Nullable PodCounts pods;
+  private @Nullable String podsUpToDate;
+  private @Nullable List<Shape> shapes;
+  private @Nullable LastInjection lastInjection;
+  private @Nullable String appliedSpec;
+  private @Nullable LastRefusal lastRefusal;
 
-  /** How the workload stands after a reconcile. */
-  record Injected(
-      boolean holds, Finding why, @Nullable LastInjection last, @Nullable PreviewStatus preview) {}
-
+  /** Starts with what the status has to remember, since nothing else does. */
   StatusBuilder(InferenceTopology resource) {
     this.resource = resource;
-    conditions =
-        new Conditions(
-            resource, resource.getStatus() == null ? null : resource.getStatus().conditions());
+    conditions = Conditions.of(resource);
+    InferenceTopologyStatus earlier = resource.getStatus();
+    if (earlier != null) {
+      lastInjection = earlier.lastInjection();
+      appliedSpec = earlier.appliedSpec();
+      lastRefusal = earlier.lastRefusal();
+    }
   }
 
-  @Nullable LastInjection lastInjection() {
-    return resource.getStatus() == null ? null : resource.getStatus().lastInjection();
+  /** For an error, which leaves all else that was known as it was. */
+  static InferenceTopologyStatus failed(
+      InferenceTopology resource, @Nullable InferenceTopologyStatus known, Throwable error) {
+    StatusBuilder status = new StatusBuilder(resource);
+    Condition ready = status.conditions.of(Conditions.READY, Verdict.failed(error));
+    status.all = List.of(ready);
+    if (known != null) {
+      status.all =
+          Stream.concat(
+                  Stream.of(ready),
+                  known.conditions().stream()
+                      .filter(other -> !other.type().equals(Conditions.READY)))
+              .toList();
+      status.delivery = known.delivery();
+      status.hardware = known.hardware();
+      status.vendor = known.vendor();
+      status.warpSize = known.warpSize();
+      status.ranks = known.ranks();
+      status.libraries = known.libraries();
+      status.warnings = requireNonNullElse(known.warnings(), List.of());
+      status.preview = known.preview();
+      status.pods = known.pods();
+      status.podsUpToDate = known.podsUpToDate();
+      status.shapes = known.shapes();
+      status.lastInjection = known.lastInjection();
+      status.appliedSpec = known.appliedSpec();
+      status.lastRefusal = known.lastRefusal();
+    }
+    return status.build();
   }
 
-  boolean stoppedRepairing() {
-    return conditions
-        .previous(Conditions.INJECTED)
-        .filter(injected -> injected.reason().equals(Reason.InjectionReverted.name()))
-        .isPresent();
+  StatusBuilder refused(Finding why) {
+    Verdict refused = new Verdict(false, why);
+    Verdict untouched =
+        Verdict.no(
+            why.reason(),
+            (resource.hasSelector()
+                    ? "new pods get the settings that were last applied, if any"
+                    : "the workload is left as it is")
+                + "; see the Ready condition");
+    return conditions(refused, refused, untouched, untouched);
   }
 
-  static PreviewStatus preview(Workload live, Outcome outcome) {
-    SplitWorkload.Edit edit = outcome.edit();
-    int pods =
-        edit.restartsPods()
-            ? live.adapter().podsToRestart(live, outcome.wanted().byTemplate().keySet())
-            : 0;
-    return new PreviewStatus(
-        edit.deferred()
-            ? List.of()
-            : edit.changes().stream().limit(MAX_CHANGES).map(Finding::bounded).toList(),
-        pods);
+  /** {@code problems} decide Ready also in Preview, which must show all that Apply would. */
+  StatusBuilder planned(String plan, Verdict injected, Verdict rolledOut, List<Finding> problems) {
+    boolean blocked = !injected.holds() && injected.why().reason() != Reason.Preview;
+    return conditions(
+        blocked || problems.isEmpty() ? injected : new Verdict(false, Finding.joined(problems)),
+        Verdict.yes(Reason.Planned, plan),
+        injected,
+        injected.holds()
+            ? rolledOut
+            : Verdict.no(
+                injected.why().reason(), "this plan is not in force; see the Injected condition"));
   }
 
-  InferenceTopologyStatus refused(Finding why) {
-    Finding untouched =
-        new Finding(why.reason(), "the workload is left as it is; see the Ready condition");
-    List<Condition> all =
+  private StatusBuilder conditions(
+      Verdict ready, Verdict planned, Verdict injected, Verdict rolledOut) {
+    all =
         List.of(
-            conditions.of(Conditions.READY, false, why),
-            conditions.of(Conditions.PLANNED, false, why),
-            conditions.of(Conditions.INJECTED, false, untouched),
-            conditions.of(Conditions.ROLLED_OUT, false, untouched));
+            conditions.of(Conditions.READY, ready),
+            conditions.of(Conditions.PLANNED, planned),
+            conditions.of(Conditions.INJECTED, injected),
+            conditions.of(Conditions.ROLLED_OUT, rolledOut));
+    return this;
+  }
+
+  StatusBuilder workload(Outcome outcome) {
+    WorkloadPlan plan = outcome.plan();
+    vendor = Enums.as(GpuVendor.class, plan.gpu().vendor());
+    warpSize = plan.warpSize().stream().boxed().findFirst().orElse(null);
+    ranks = outcome.ranks().stream().limit(InferenceTopologyStatus.MAX_RANKS).toList();
+    libraries = libraries(plan.libraries());
+    delivery = plan.delivery().name();
+    return this;
+  }
+
+  StatusBuilder shapes(List<Shape> found) {
+    shapes =
+        found.isEmpty() ? null : found.stream().limit(InferenceTopologyStatus.MAX_SHAPES).toList();
+    delivery =
+        found.stream()
+            .map(Shape::delivery)
+            .reduce((one, other) -> one.equals(other) ? one : Delivery.PerPod.name())
+            .orElse(null);
+    return this;
+  }
+
+  static Map<String, LibraryUse> libraries(Map<Library, LibraryState> states) {
+    return states.entrySet().stream()
+        .collect(
+            Collectors.toMap(
+                library -> library.getKey().name(),
+                library -> Enums.as(LibraryUse.class, library.getValue())));
+  }
+
+  /** {@code expected} is how many pods there should be. */
+  StatusBuilder pods(PodSummary summary, PodCounts counts, int expected) {
+    pods = counts;
+    podsUpToDate = counts.upToDate() + "/" + expected;
+    lastRefusal = summary.lastRefusal();
+    hardware =
+        summary.verified()
+            ? "Verified"
+            : resource.getSpec().topology().discover() == null ? "Declared" : null;
+    return this;
+  }
+
+  StatusBuilder warnings(List<Finding> findings) {
+    warnings = Conditions.warnings(findings.stream().distinct().limit(MAX_WARNINGS).toList());
+    return this;
+  }
+
+  StatusBuilder preview(List<String> changes, int podsToRestart) {
+    preview =
+        new PreviewStatus(
+            changes.stream().limit(MAX_CHANGES).map(Finding::bounded).toList(), podsToRestart);
+    return this;
+  }
+
+  StatusBuilder lastInjection(@Nullable LastInjection last) {
+    lastInjection = last;
+    return this;
+  }
+
+  StatusBuilder appliedSpec(@Nullable String settings) {
+    appliedSpec = settings;
+    return this;
+  }
+
+  InferenceTopologyStatus build() {
     return new InferenceTopologyStatus(
         resource.getMetadata().getGeneration(),
         all,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null,
-        lastInjection(),
-        null,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null);
+        delivery,
+        hardware,
+        vendor,
+        warpSize,
+        ranks,
+        libraries,
+        warnings.isEmpty() ? null : warnings,
+        preview,
+        lastInjection,
+        appliedSpec,
+        target(),
+        pods,
+        podsUpToDate,
+        warnings.size(),
+        shapes,
+        lastRefusal);
   }
 
-  /** {@code expectedPods} is how many pods the workload asks for. */
-  InferenceTopologyStatus planned(
-      Outcome outcome, Injected injected, PodSummary podSummary, int expectedPods) {
-    WorkloadPlan workloadPlan = outcome.plan();
-    boolean inTemplate = workloadPlan.isLiteral();
-    List<Finding> problems = outcome.problems();
-    Condition ready =
-        !injected.holds || problems.isEmpty()
-            ? conditions.of(Conditions.READY, injected.holds, injected.why)
-            : conditions.of(Conditions.READY, false, Finding.joined(problems));
-    Finding plan =
-        new Finding(
-            Reason.Planned,
-            workloadPlan.layout() + (inTemplate ? "" : "; NICs are chosen as each pod starts"));
-
-    List<Finding> warnings = new ArrayList<>(outcome.warnings());
-    warnings.addAll(podSummary.warnings());
-    boolean declared = resource.getSpec().topology().discover() == null;
-    return new InferenceTopologyStatus(
-        resource.getMetadata().getGeneration(),
-        List.of(
-            ready,
-            conditions.of(Conditions.PLANNED, true, plan),
-            conditions.of(Conditions.INJECTED, injected.holds, injected.why),
-            rolledOut(
-                injected,
-                podSummary,
-                expectedPods,
-                Pause.replacedStrategy(outcome.edit().result()).isPresent())),
-        workloadPlan.delivery().name(),
-        declared ? "Declared" : null,
-        Enums.as(GpuVendor.class, workloadPlan.gpu().vendor()),
-        workloadPlan.warpSize().stream().boxed().findFirst().orElse(null),
-        outcome.ranks().stream().limit(InferenceTopologyStatus.MAX_RANKS).toList(),
-        workloadPlan.libraries().entrySet().stream()
-            .collect(
-                Collectors.toMap(
-                    library -> library.getKey().name(),
-                    library -> Enums.as(LibraryUse.class, library.getValue()))),
-        warnings.isEmpty() ? null : Conditions.warnings(warnings),
-        injected.preview,
-        injected.last,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null);
-  }
-
-  private Condition rolledOut(
-      Injected injected, PodSummary podSummary, int expectedPods, boolean paused) {
-    if (!injected.holds) {
-      return conditions.of(
-          Conditions.ROLLED_OUT,
-          false,
-          new Finding(
-              injected.why.reason(),
-              "the workload does not have this plan; see the Injected condition"));
+  private String target() {
+    PodSelector selector = resource.getSpec().selector();
+    if (selector == null) {
+      Target target = Caches.targetOf(resource).orElseThrow();
+      return target.kind() + "/" + target.name();
     }
-    String counts =
-        podSummary.updated()
-            + " of "
-            + expectedPods
-            + " pods updated, "
-            + podSummary.ready()
-            + " ready"
-            + (paused
-                ? "; other groups wait until the restarting one is Ready, or until you set updateStrategy.type back to RollingUpdate"
-                : "");
-    boolean done = podSummary.ready() >= expectedPods;
-    return conditions.of(
-        Conditions.ROLLED_OUT,
-        done,
-        new Finding(done ? Reason.RolledOut : Reason.RollingOut, counts));
+    String text =
+        selector.requirements().stream().map(StatusBuilder::asKubectlWrites).collect(joining(","));
+    return text.isEmpty()
+        ? "all pods"
+        : text.length() > MAX_TARGET_LENGTH ? text.substring(0, MAX_TARGET_LENGTH) + "..." : text;
+  }
+
+  private static String asKubectlWrites(PodSelector.Requirement requirement) {
+    List<String> values = requireNonNullElse(requirement.values(), List.of());
+    String key = requirement.key();
+    return switch (requirement.operator()) {
+      case In ->
+          values.size() == 1
+              ? key + "=" + values.get(0)
+              : key + " in (" + String.join(",", values) + ")";
+      case NotIn -> key + " notin (" + String.join(",", values) + ")";
+      case Exists -> key;
+      case DoesNotExist -> "!" + key;
+    };
   }
 }

@@ -4,10 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rankwire.api.Condition;
 import dev.rankwire.api.InferenceTopology;
+import dev.rankwire.api.InferenceTopologyStatus;
+import dev.rankwire.api.InferenceTopologyStatus.PodCounts;
 import dev.rankwire.kube.Cluster;
 import io.javaoperatorsdk.operator.api.monitoring.Metrics;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
@@ -18,11 +21,12 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** The Prometheus metrics. None has a label for a resource, so their number stays fixed. */
 final class Telemetry implements Metrics {
@@ -31,9 +35,20 @@ final class Telemetry implements Metrics {
           .mapToObj(Duration::ofMillis)
           .toArray(Duration[]::new);
 
+  private static final Map<String, ToIntFunction<PodCounts>> POD_STATES =
+      Map.of(
+          "matched",
+          PodCounts::matched,
+          "outdated",
+          PodCounts::outdated,
+          "refused",
+          PodCounts::refused,
+          "unreported",
+          PodCounts::unreported);
+
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-  private final Caches caches;
+
   private final Map<String, Timer> timers = new HashMap<>();
   private final Map<String, Counter> errors = new HashMap<>();
   private final Counter restarted =
@@ -45,8 +60,13 @@ final class Telemetry implements Metrics {
           .description("InferenceTopology resources by the status and reason of Ready")
           .register(registry);
 
-  Telemetry(Caches caches, List<String> controllers, BooleanSupplier leading) {
-    this.caches = caches;
+  private final MultiGauge pods =
+      MultiGauge.builder("rankwire.pods")
+          .description("Pods that resources cover, by state; one pod can be in several")
+          .register(registry);
+
+  Telemetry(List<String> controllers, BooleanSupplier leading) {
+
     for (String controller : controllers) {
       timers.put(
           controller,
@@ -68,6 +88,10 @@ final class Telemetry implements Metrics {
     new JvmMemoryMetrics().bindTo(registry);
   }
 
+  MeterRegistry registry() {
+    return registry;
+  }
+
   void podRestarted() {
     restarted.increment();
   }
@@ -85,10 +109,25 @@ final class Telemetry implements Metrics {
     }
   }
 
-  synchronized String scrape() {
+  synchronized String scrape(List<InferenceTopology> all) {
+    List<PodCounts> podCounts =
+        all.stream()
+            .map(InferenceTopology::getStatus)
+            .filter(Objects::nonNull)
+            .map(InferenceTopologyStatus::pods)
+            .filter(Objects::nonNull)
+            .toList();
+    pods.register(
+        POD_STATES.entrySet().stream()
+            .<MultiGauge.Row<?>>map(
+                state ->
+                    MultiGauge.Row.of(
+                        Tags.of("state", state.getKey()),
+                        podCounts.stream().mapToInt(state.getValue()).sum()))
+            .toList(),
+        true);
     Map<Tags, Long> counts =
-        (caches.isFilled() ? caches.resources.all() : Stream.<InferenceTopology>empty())
-            .collect(Collectors.groupingBy(Telemetry::readiness, Collectors.counting()));
+        all.stream().collect(Collectors.groupingBy(Telemetry::readiness, Collectors.counting()));
     resources.register(
         counts.entrySet().stream()
             .<MultiGauge.Row<?>>map(count -> MultiGauge.Row.of(count.getKey(), count.getValue()))

@@ -1,128 +1,80 @@
 package dev.rankwire.controller;
 
-import dev.rankwire.Finding;
-import dev.rankwire.Reason;
-import dev.rankwire.Refusal;
+import static java.util.Objects.requireNonNull;
+
 import dev.rankwire.api.InferenceTopology;
-import dev.rankwire.api.TargetKind;
-import dev.rankwire.inject.Names;
+import dev.rankwire.api.InferenceTopologyStatus;
 import dev.rankwire.kube.Cluster;
-import dev.rankwire.target.Claims;
-import dev.rankwire.target.Pause;
-import dev.rankwire.target.SplitWorkload;
-import dev.rankwire.target.Target;
-import dev.rankwire.target.Workload;
-import io.javaoperatorsdk.operator.api.reconciler.Cleaner;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
-import io.javaoperatorsdk.operator.api.reconciler.DeleteControl;
+import io.javaoperatorsdk.operator.api.reconciler.ErrorStatusUpdateControl;
 import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Keeps an InferenceTopology's workload injected and its status true. */
-final class TopologyReconciler
-    implements Reconciler<InferenceTopology>, Cleaner<InferenceTopology> {
-  /** For what no watch reports: a CRD being installed, and pods that lack our label. */
-  static final Duration POLL = Duration.ofSeconds(5);
+/**
+ * Reconciles an InferenceTopology: observes, decides, acts, and then writes its status once.
+ *
+ * <p>It is no {@code Cleaner}, since the SDK would then put a finalizer on every resource, and only
+ * one that has edited a workload needs it.
+ */
+final class TopologyReconciler implements Reconciler<InferenceTopology> {
+  private final Function<EventSourceContext<InferenceTopology>, Services> setUp;
+  private @Nullable Services services;
 
-  private final Caches caches;
+  /** The SDK has {@code setUp} called as the reconciler is registered. */
+  TopologyReconciler(Function<EventSourceContext<InferenceTopology>, Services> setUp) {
+    this.setUp = setUp;
+  }
 
-  private final ResourceWriter writer;
-  private final Rollouts rollouts;
-  private final Restorer restorer;
-  private final WorkloadSync workloadSync;
-
-  TopologyReconciler(
-      Cluster cluster, Caches caches, Events events, Telemetry telemetry, String image) {
-
-    this.caches = caches;
-
-    writer = new ResourceWriter(cluster, caches, events);
-    rollouts = new Rollouts(cluster, caches.workloads, events, telemetry);
-    workloadSync = new WorkloadSync(caches, events, writer, rollouts, image);
-    restorer = new Restorer(cluster, caches, events, rollouts, image);
+  Services services() {
+    return requireNonNull(services);
   }
 
   @Override
   public List<EventSource<?, InferenceTopology>> prepareEventSources(
       EventSourceContext<InferenceTopology> context) {
-    return caches.resources.attach(context);
+    services = setUp.apply(context);
+    return services.caches().eventSources();
   }
 
   @Override
   public UpdateControl<InferenceTopology> reconcile(
-      InferenceTopology cached, Context<InferenceTopology> context) {
-    caches.awaitFilled();
-    InferenceTopology resource = caches.resources.latest(cached);
-    Target target = Caches.targetOf(resource);
-    StatusBuilder status = new StatusBuilder(resource);
-    UpdateControl<InferenceTopology> control = UpdateControl.noUpdate();
+      InferenceTopology resource, Context<InferenceTopology> context) {
+    Optional<Result> result;
     if (resource.isMarkedForDeletion()) {
-      return control;
+      result = new Restorer(services(), context).release();
+    } else if (resource.hasSelector()) {
+      result = Optional.of(new SelectorSync(services(), context).run());
+    } else {
+      result = Optional.of(new WorkloadSync(services(), context).run());
     }
-    try {
-      SplitWorkload workload = new SplitWorkload(caches.workloads.require(target));
-      Claims.requireWinner(
-          resource.getMetadata().getName(),
-          caches.claimants(target),
-          workload.record().resource(),
-          target);
-      try {
-        workloadSync.sync(resource, workload);
-      } catch (Refusal refusal) {
-        writer.writeStatus(resource, status.refused(refusal.finding()));
-      } finally {
-        // A restart that an earlier spec began is finished, whatever became of this one.
-        if (isRolling(resource, workload)) {
-          rollouts.advance(resource, workload.live());
-          control.rescheduleAfter(POLL.multipliedBy(6));
-        }
-      }
-    } catch (Refusal refusal) {
-      writer.writeStatus(resource, status.refused(refusal.finding()));
-      if (refusal.reason() == Reason.TargetNotFound
-          && target.kind() == TargetKind.LeaderWorkerSet) {
-        control.rescheduleAfter(POLL);
-      }
-    }
-    return control;
+    result.ifPresent(ended -> write(resource, ended.status(), context));
+    UpdateControl<InferenceTopology> control = UpdateControl.noUpdate();
+    return result.map(Result::recheck).map(control::rescheduleAfter).orElse(control);
   }
 
-  private boolean isRolling(InferenceTopology resource, SplitWorkload workload) {
-    Workload live = workload.live();
-    return Pause.isMarked(live)
-        || (WorkloadSync.answersFor(resource, workload)
-            && caches.workloads.isRolling(live.target())
-            && hasGroups(live));
-  }
-
-  /**
-   * The pods are asked too, since a template that lost our edit can leave a group half replaced.
-   */
-  private boolean hasGroups(Workload workload) {
-    return Stream.concat(
-            workload.revision().stream(),
-            caches.podsOf(workload.target()).stream()
-                .flatMap(pod -> Stream.ofNullable(pod.revision())))
-        .anyMatch(stamp -> stamp.groupSize() > 1);
-  }
-
+  /** The SDK then tries again, with a back-off. */
   @Override
-  public DeleteControl cleanup(InferenceTopology cached, Context<InferenceTopology> context) {
-    caches.awaitFilled();
-    InferenceTopology resource = caches.resources.latest(cached);
-    Optional<Finding> waiting =
-        resource.hasFinalizer(Names.FINALIZER) ? restorer.restore(resource) : Optional.empty();
-    if (waiting.isEmpty()) {
-      writer.release(resource);
-      return DeleteControl.noFinalizerRemoval();
+  public ErrorStatusUpdateControl<InferenceTopology> updateErrorStatus(
+      InferenceTopology resource, Context<InferenceTopology> context, Exception error) {
+    if (error instanceof Result.Failed failed) {
+      write(resource, failed.status, context);
+    } else if (!Cluster.isStale(error)) {
+      write(resource, StatusBuilder.failed(resource, resource.getStatus(), error), context);
     }
-    writer.writeStatus(resource, new StatusBuilder(resource).refused(waiting.get()));
-    return DeleteControl.noFinalizerRemoval().rescheduleAfter(POLL);
+    return ErrorStatusUpdateControl.noStatusUpdate();
+  }
+
+  private void write(
+      InferenceTopology resource,
+      InferenceTopologyStatus status,
+      Context<InferenceTopology> context) {
+    new StatusWriter(services().events()).write(resource, status, context);
+    services().caches().wrote(resource);
   }
 }

@@ -1,161 +1,260 @@
 package dev.rankwire.controller;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rankwire.Count;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
+import dev.rankwire.Refusal;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologySpec;
-import dev.rankwire.api.InferenceTopologyStatus.LastInjection;
-import dev.rankwire.api.InferenceTopologyStatus.PreviewStatus;
-import dev.rankwire.controller.StatusBuilder.Injected;
+import dev.rankwire.api.InferenceTopologyStatus;
+import dev.rankwire.api.TargetKind;
+import dev.rankwire.inject.Names;
 import dev.rankwire.inject.Settings;
-import dev.rankwire.inject.WrapperSource;
-import dev.rankwire.kube.ClusterUnavailable;
+import dev.rankwire.kube.Caches;
+import dev.rankwire.kube.Cluster;
+import dev.rankwire.target.Claims;
 import dev.rankwire.target.Outcome;
+import dev.rankwire.target.Pause;
+import dev.rankwire.target.PodReports;
+import dev.rankwire.target.PodState;
 import dev.rankwire.target.SplitWorkload;
+import dev.rankwire.target.Target;
 import dev.rankwire.target.Workload;
 import dev.rankwire.target.WorkloadInjection;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
-import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Plans a resource, writes its workload if it should, and reports the result in its status. */
+/** One reconcile of a resource with a targetRef. */
 final class WorkloadSync {
-  /** 500 is how an admission webhook that is down shows. The client has already tried again. */
-  private static final Set<Integer> REJECTED = Set.of(400, 403, 413, 422, 500);
+  /** In case a rollout's next step comes with no event. */
+  private static final Duration WHILE_ROLLING = Duration.ofSeconds(30);
 
+  private final Services services;
   private final Caches caches;
-  private final Events events;
-  private final ResourceWriter writer;
+  private final Context<InferenceTopology> context;
+  private final InferenceTopology resource;
+  private final Target target;
   private final Rollouts rollouts;
-  private final String image;
+  private @Nullable Duration recheck;
+  private @Nullable RuntimeException rejection;
 
-  WorkloadSync(
-      Caches caches, Events events, ResourceWriter writer, Rollouts rollouts, String image) {
-    this.caches = caches;
-    this.events = events;
-    this.writer = writer;
-    this.rollouts = rollouts;
-    this.image = image;
+  WorkloadSync(Services services, Context<InferenceTopology> context) {
+    this.services = services;
+    this.context = context;
+    caches = services.caches();
+    resource = context.getPrimaryResource();
+    target = Caches.targetOf(resource).orElseThrow();
+    rollouts = new Rollouts(services, context);
   }
 
-  /** Throws {@link Refusal} when there is no plan. */
-  void sync(InferenceTopology resource, SplitWorkload workload) {
-    Workload live = workload.live();
-    boolean preview = resource.getSpec().mode() == InferenceTopologySpec.Mode.Preview;
-
-    // The finalizer is written while we plan, but lands before the patch, so that no deletion can
-    // leave an injection behind.
-    Runnable held =
-        workload.rendered() || !answersFor(resource, workload)
-            ? () -> {}
-            : writer.beginHolding(resource);
-    Settings settings = caches.settingsOf(resource);
-    Outcome outcome =
-        WorkloadInjection.forOperator(settings, workload, new WrapperSource.Webhook());
-    PodSummary podSummary = podSummary(settings, outcome);
-    held.run();
-    StatusBuilder status = new StatusBuilder(resource);
-    Injected injected =
-        preview
-            ? preview(live, outcome)
-            : workload.rendered()
-                ? checkRendered(live, outcome)
-                : apply(resource, live, outcome, status);
-    int expectedPods = live.adapter().pods(live, outcome.wanted().byTemplate().keySet());
-    writer.writeStatus(resource, status.planned(outcome, injected, podSummary, expectedPods));
-  }
-
-  /** False only for a preview of a workload that this resource has not injected. */
-  static boolean answersFor(InferenceTopology resource, SplitWorkload workload) {
-    return resource.getSpec().mode() == InferenceTopologySpec.Mode.Apply
-        || workload.record().resource().equals(resource.getMetadata().getName());
-  }
-
-  private PodSummary podSummary(Settings settings, Outcome outcome) {
-    Workload result = outcome.edit().result();
-    return PodSummary.of(
-        outcome.plan(),
-        result.revision().orElse(null),
-        caches.podsOf(result.target()),
-        caches::node);
-  }
-
-  private static Injected preview(Workload live, Outcome outcome) {
-    PreviewStatus preview = StatusBuilder.preview(live, outcome);
-    String message =
-        "Apply would change "
-            + Count.of(preview.changes().size(), "setting")
-            + " and restart "
-            + Count.of(preview.podsToRestart(), "pod")
-            + "; see status.preview";
-    return new Injected(
-        !outcome.edit().restartsPods(), new Finding(Reason.Preview, message), null, preview);
-  }
-
-  private static Injected checkRendered(Workload live, Outcome outcome) {
-    boolean current = !outcome.edit().restartsPods();
-    Finding why =
-        current
-            ? new Finding(Reason.Injected, live.target() + " has the plan, from rankwire render")
-            : new Finding(
-                Reason.RenderOutdated,
-                live.target()
-                    + " was applied with the injected entries in its manifest, so the operator does not edit it; run rankwire render and apply it again, or, if it was made from an export, see \"Backups and copies\" in docs/gitops.md");
-    return new Injected(current, why, null, null);
-  }
-
-  private Injected apply(
-      InferenceTopology resource, Workload live, Outcome outcome, StatusBuilder status) {
-    Finding done = new Finding(Reason.Injected, live.target() + " has the plan");
-
-    String digest = Repairs.digest(resource, live, outcome);
-    if (outcome.edit().result().equals(live)) {
-      return new Injected(true, done, Repairs.settled(status.lastInjection(), digest), null);
-    }
-    Optional<LastInjection> next =
-        Repairs.afterWrite(
-            status.lastInjection(), digest, status.stoppedRepairing(), Instant.now());
-    if (next.isEmpty()) {
-      return new Injected(false, Repairs.reverted(live.target()), status.lastInjection(), null);
-    }
+  Result run() {
+    SplitWorkload workload;
     try {
-      rollouts.write(resource, live, outcome.edit().result());
-    } catch (KubernetesClientException e) {
-      if (REJECTED.contains(e.getCode())) {
-        writer.writeStatus(
-            resource,
-            status.refused(
-                new Finding(
-                    Reason.WriteFailed,
-                    "cannot edit " + live.target() + ": " + ClusterUnavailable.rootCause(e))));
-      }
-      throw e;
+      workload = observe();
+    } catch (Refusal refusal) {
+      boolean mayLackCrd =
+          refusal.reason() == Reason.TargetNotFound && target.kind() == TargetKind.LeaderWorkerSet;
+      return new Result(
+          new StatusBuilder(resource).refused(refusal.finding()).build(),
+          mayLackCrd ? Result.POLL : null);
     }
-    announce(resource, live, outcome);
-    return new Injected(true, done, next.get(), null);
+    InferenceTopologyStatus status = sync(workload).build();
+    try {
+      // A restart that an earlier spec began is finished, whatever became of this one.
+      if (isRolling(workload)) {
+        recheck = requireNonNullElse(recheck, WHILE_ROLLING);
+        rollouts.advance(workload.live());
+      }
+    } catch (RuntimeException e) {
+      if (!Cluster.isStale(e)) {
+        throw new Result.Failed(StatusBuilder.failed(resource, status, e), e);
+      }
+      recheck = Duration.ZERO;
+    }
+    if (rejection != null) {
+      throw new Result.Failed(status, rejection);
+    }
+    return new Result(status, recheck);
   }
 
-  private void announce(InferenceTopology resource, Workload live, Outcome outcome) {
-    if (outcome.edit().restartsPods()) {
-      PreviewStatus effect = StatusBuilder.preview(live, outcome);
-      events.normal(
-          resource,
-          new Finding(
-              Reason.Injected,
-              "changed "
-                  + Count.of(effect.changes().size(), "setting")
-                  + " of "
-                  + live.target()
-                  + ", which restarts "
-                  + Count.of(effect.podsToRestart(), "pod")));
-    } else {
-      events.log(
-          resource,
-          new Finding(
-              Reason.Injected,
-              "updated the annotation of " + live.target() + ", which restarts no pod"));
+  private SplitWorkload observe() {
+    caches.workloads().watch(target.kind(), context.eventSourceRetriever());
+    SplitWorkload workload =
+        new SplitWorkload(
+            caches
+                .workload(target)
+                .orElseThrow(
+                    () ->
+                        new Refusal(
+                            Reason.TargetNotFound,
+                            "there is no "
+                                + target
+                                + " in namespace "
+                                + target.namespace()
+                                + "; create it, or re-create this resource with the right targetRef")));
+    Claims.requireWinner(
+        resource.getMetadata().getName(),
+        claimants(caches, target),
+        workload.record().resource(),
+        target);
+    return workload;
+  }
+
+  /**
+   * The resources that compete for a workload. One that is being deleted has given up its claim.
+   */
+  static List<Claims.Claimant> claimants(Caches caches, Target target) {
+    return caches.resourcesFor(target).stream()
+        .filter(rival -> !rival.isMarkedForDeletion())
+        .map(
+            rival ->
+                new Claims.Claimant(
+                    rival.getMetadata().getName(), rival.getMetadata().getCreationTimestamp()))
+        .toList();
+  }
+
+  private StatusBuilder sync(SplitWorkload workload) {
+    Outcome outcome;
+    try {
+      outcome = plan(workload);
+    } catch (Refusal refusal) {
+      return act(
+          workload,
+          null,
+          WorkloadDecision.hasInjected(resource, workload),
+          new StatusBuilder(resource).refused(refusal.finding()));
     }
+    Workload live = workload.live();
+    Instant now = Instant.now();
+    WorkloadDecision decision =
+        WorkloadDecision.of(resource, workload, outcome, services.webhook().forMarkedPods(), now);
+    StatusBuilder status =
+        act(
+            workload,
+            decision.write(),
+            decision.needsFinalizer(),
+            WorkloadStatus.of(
+                resource, live, outcome, decision, caches.podsOf(target), caches::node, now));
+    if (decision.write() != null && rejection == null) {
+      announce(live, outcome);
+    }
+    return status;
+  }
+
+  private Outcome plan(SplitWorkload workload) {
+    Settings settings = caches.settings(resource.getMetadata().getName(), resource.getSpec());
+    Outcome outcome =
+        WorkloadInjection.forOperator(settings, workload, services.webhook().forTemplates());
+    return WorkloadDecision.dependsOnPods(workload, outcome)
+            && changesSomePod(workload.live(), settings)
+        ? outcome.restartingPods(workload)
+        : outcome;
+  }
+
+  /** Asks the API server, since the cache keeps too little of a report to plan from. */
+  private boolean changesSomePod(Workload live, Settings next) {
+    AtomicBoolean changes = new AtomicBoolean();
+    services
+        .cluster()
+        .forEachPod(
+            live,
+            pod -> {
+              PodState state = PodState.of(pod);
+              // A pod of an older revision is to be replaced anyway.
+              if (!changes.get()
+                  && state.live()
+                  && live.revision().equals(Optional.ofNullable(state.revision()))) {
+                changes.set(
+                    state.is(PodReports.State.WrapperMissing)
+                        || WrappedPods.wouldChange(pod, next));
+              }
+            });
+    return changes.get();
+  }
+
+  /** Returns {@code status}, or what stands in its place if the write is rejected. */
+  private StatusBuilder act(
+      SplitWorkload workload,
+      @Nullable Workload edited,
+      boolean needsFinalizer,
+      StatusBuilder status) {
+    // Before the patch, so that no deletion can leave an injection behind.
+    if (needsFinalizer) {
+      context.resourceOperations().addFinalizer(Names.FINALIZER);
+    }
+    Workload live = workload.live();
+    Workload next =
+        edited != null
+            ? edited
+            : FirstRelease.withSettings(resource, workload, caches::settings).orElse(live);
+    try {
+      if (!next.equals(live) && !rollouts.write(live, next)) {
+        recheck = Duration.ZERO;
+      }
+    } catch (KubernetesClientException e) {
+      if (Cluster.isStale(e)) {
+        throw e;
+      }
+      rejection = e;
+      return new StatusBuilder(resource).refused(Rollouts.writeFailed(target, e));
+    }
+    boolean stillNeeded =
+        workload.hasProbe()
+            && next.annotation(Names.SETTINGS).isEmpty()
+            && next.templates().equals(live.templates());
+    return stillNeeded ? status : status.appliedSpec(null);
+  }
+
+  private void announce(Workload live, Outcome outcome) {
+    if (outcome.edit().restartsPods()) {
+      services
+          .events()
+          .normal(
+              resource,
+              new Finding(
+                  Reason.Injected,
+                  "changed "
+                      + Count.of(WorkloadDecision.changes(live, outcome).size(), "setting")
+                      + " of "
+                      + target
+                      + ", which restarts "
+                      + Count.of(WorkloadDecision.podsToRestart(live, outcome), "pod")));
+    } else {
+      services
+          .events()
+          .log(
+              resource,
+              new Finding(
+                  Reason.Injected,
+                  "updated the annotations of " + target + ", which restarts no pod"));
+    }
+  }
+
+  private boolean isRolling(SplitWorkload workload) {
+    Workload live = workload.live();
+    boolean responsible =
+        resource.getSpec().mode() == InferenceTopologySpec.Mode.Apply
+            || workload.record().resource().equals(resource.getMetadata().getName());
+    return Pause.isMarked(live)
+        || (responsible && caches.workloads().isRolling(target) && hasGroups(live));
+  }
+
+  /**
+   * The pods are asked too, since a template that lost the edit can leave a group half replaced.
+   */
+  private boolean hasGroups(Workload workload) {
+    return Stream.concat(
+            workload.revision().stream(),
+            caches.podsOf(target).stream().flatMap(pod -> Stream.ofNullable(pod.revision())))
+        .anyMatch(revision -> revision.groupSize() > 1);
   }
 }

@@ -1,10 +1,6 @@
 package dev.rankwire.kube;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.databind.DeserializationContext;
-import com.fasterxml.jackson.databind.deser.std.StringDeserializer;
-import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.NodeTopology;
 import dev.rankwire.api.TargetKind;
@@ -17,12 +13,17 @@ import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
+import io.fabric8.kubernetes.client.http.AsyncBody;
+import io.fabric8.kubernetes.client.http.HttpRequest;
+import io.fabric8.kubernetes.client.http.HttpResponse;
+import io.fabric8.kubernetes.client.http.Interceptor;
+import io.fabric8.kubernetes.client.http.StandardHttpRequest;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import java.io.IOException;
-import java.net.http.HttpClient;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,30 +31,29 @@ import org.jspecify.annotations.Nullable;
 public final class Connection {
   private Connection() {}
 
-  /** On our own resources these are most of the bytes, and nothing reads them. */
+  /** On Rankwire's own resources these are most of the bytes, and nothing reads them. */
   private interface WithoutBulk {
     @JsonIgnoreProperties({"managedFields", "annotations"})
     ObjectMeta getMetadata();
   }
 
   /**
-   * By default each step of a request is handed to another pooled thread, which costs more than the
-   * step.
+   * The client's timeout ends when the headers come, so a body that stalls would block a worker for
+   * ever.
    */
-  private static final class OneThreadHttp extends JdkHttpClientFactory {
+  private static final class BodyTimeout implements Interceptor {
     @Override
-    protected HttpClient.Builder createNewHttpClientBuilder() {
-      return HttpClient.newBuilder().executor(Runnable::run);
-    }
-  }
-
-  /** A thousand cached resources repeat the same few NIC names, reasons and messages. */
-  @SuppressWarnings("serial")
-  private static final class SharedStrings extends StringDeserializer {
-    @Override
-    public String deserialize(JsonParser parser, DeserializationContext context)
-        throws IOException {
-      return super.deserialize(parser, context).intern();
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void after(
+        HttpRequest request,
+        HttpResponse<?> response,
+        AsyncBody.Consumer<List<ByteBuffer>> consumer) {
+      if (request instanceof StandardHttpRequest sent
+          && sent.getTimeout() != null
+          && !sent.isForStreaming()
+          && response.body() instanceof AsyncBody body) {
+        body.done().orTimeout(sent.getTimeout().toMillis(), TimeUnit.MILLISECONDS);
+      }
     }
   }
 
@@ -66,14 +66,13 @@ public final class Connection {
     config.setRequestTimeout(30_000);
     config.setWatchReconnectInterval(200);
 
+    // Only the kinds below are registered, since the client's own models respell what they read.
     KubernetesSerialization serialization =
         new KubernetesSerialization(
             Json.mapper()
                 .copy()
                 .addMixIn(InferenceTopology.class, WithoutBulk.class)
-                .addMixIn(NodeTopology.class, WithoutBulk.class)
-                .registerModule(
-                    new SimpleModule().addDeserializer(String.class, new SharedStrings())),
+                .addMixIn(NodeTopology.class, WithoutBulk.class),
             false);
     // An expired watch is told by a Status, and an informer that cannot read it never lists again.
     serialization.registerKubernetesResource("v1", "Status", Status.class);
@@ -87,7 +86,8 @@ public final class Connection {
     try {
       return new KubernetesClientBuilder()
           .withKubernetesSerialization(serialization)
-          .withHttpClientFactory(new OneThreadHttp())
+          .withHttpClientBuilderConsumer(
+              http -> http.addOrReplaceInterceptor("body-timeout", new BodyTimeout()))
           .withConfig(config)
           .build();
     } catch (KubernetesClientException e) {

@@ -34,7 +34,8 @@ public record NamedNamespaces(Cluster cluster, List<String> watched, List<String
 
   private static boolean mayRead(Cluster cluster, String name) {
     try {
-      return cluster.get(Cluster.path(InferenceTopology.class, name, "") + "?limit=1").isPresent();
+      cluster.requireListable(InferenceTopology.class, List.of(name));
+      return true;
     } catch (KubernetesClientException e) {
       return false;
     }

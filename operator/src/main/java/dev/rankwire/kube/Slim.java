@@ -22,8 +22,7 @@ public abstract class Slim implements HasMetadata {
 
   Slim(JsonNode json) {
     JsonNode metadata = json.path("metadata");
-    namespace =
-        metadata.hasNonNull("namespace") ? metadata.get("namespace").asText().intern() : null;
+    namespace = metadata.hasNonNull("namespace") ? metadata.get("namespace").asText() : null;
     name = Json.name(metadata);
     uid = metadata.path("uid").asText();
     resourceVersion = metadata.path("resourceVersion").asText();

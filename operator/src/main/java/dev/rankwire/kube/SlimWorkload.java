@@ -17,19 +17,19 @@ import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cached workload, kept as compressed JSON. One without GPUs or our annotation is unlikely ever
- * to be a target, so only its identity is kept and it is fetched if it becomes one.
+ * A cached workload, kept as JSON text, which takes a tenth of the memory of a tree. One without
+ * GPUs or an injection is unlikely ever to be a target, so only its identity is kept and it is
+ * fetched if it becomes one.
  */
 @SuppressWarnings("serial")
 public abstract sealed class SlimWorkload extends Slim implements Namespaced {
   private final TargetKind kind;
-  private final byte @Nullable [] content;
+  private final @Nullable String content;
   private final boolean rolling;
 
   private SlimWorkload(TargetKind kind, ObjectNode json) {
@@ -43,12 +43,13 @@ public abstract sealed class SlimWorkload extends Slim implements Namespaced {
                 || status.path("updatedReplicas").asInt() < status.path("replicas").asInt());
     content =
         workload.annotation(Names.RECORD).isPresent() || asksForGpus(workload)
-            ? Packed.of(withoutStatus(json))
+            ? Json.write(withoutStatus(json))
             : null;
   }
 
-  public static SlimWorkload of(TargetKind kind, ObjectNode json) {
-    return switch (kind) {
+  static SlimWorkload of(Workload workload) {
+    ObjectNode json = workload.json();
+    return switch (workload.kind()) {
       case StatefulSet -> new StatefulSet(json);
       case LeaderWorkerSet -> new LeaderWorkerSet(json);
       case Deployment -> new Deployment(json);
@@ -116,7 +117,8 @@ public abstract sealed class SlimWorkload extends Slim implements Namespaced {
   /** Empty when only its identity was kept. */
   public Optional<Workload> workload() {
     return Optional.ofNullable(content)
-        .map(Packed::open)
+        .flatMap(Json::parse)
+        .map(ObjectNode.class::cast)
         .map(
             json -> {
               json.withObjectProperty("metadata").put("resourceVersion", resourceVersion());
@@ -130,7 +132,7 @@ public abstract sealed class SlimWorkload extends Slim implements Namespaced {
   }
 
   public boolean sameContent(SlimWorkload other) {
-    return content != null && Arrays.equals(content, other.content);
+    return content != null && content.equals(other.content);
   }
 
   /** A cached StatefulSet. */

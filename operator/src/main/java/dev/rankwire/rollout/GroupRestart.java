@@ -1,6 +1,7 @@
 package dev.rankwire.rollout;
 
 import dev.rankwire.target.Pause;
+import dev.rankwire.target.PodReports;
 import dev.rankwire.target.PodState;
 import dev.rankwire.target.Revision;
 import dev.rankwire.target.StatefulSets;
@@ -62,11 +63,14 @@ public final class GroupRestart {
     return groupSize;
   }
 
-  /** Whether a change of ours has still to reach some group. Other rollouts are the user's own. */
+  /**
+   * Whether a change of the injection has still to reach some group. Other rollouts are the user's
+   * own.
+   */
   public boolean isUnderWay() {
     return groupSize > 1
         && StatefulSets.parallel(set)
-        && (paused || pods.stream().anyMatch(this::lacksOurChange));
+        && (paused || pods.stream().anyMatch(this::lacksInjectionChange));
   }
 
   /** Whether a rollout has left the highest group behind, which a new template would take down. */
@@ -121,10 +125,10 @@ public final class GroupRestart {
   }
 
   /**
-   * All the pods that lack our change, if none of them serves: then there is no outage to avoid.
+   * All the pods that lack that change, if none of them serves: then there is no outage to avoid.
    */
   public List<PodState> allIfNoneServes() {
-    List<PodState> behind = pods.stream().filter(this::lacksOurChange).toList();
+    List<PodState> behind = pods.stream().filter(this::lacksInjectionChange).toList();
     return isUnderWay() && isObserved() && behind.stream().noneMatch(PodState::ready)
         ? replaceable(behind)
         : List.of();
@@ -138,7 +142,21 @@ public final class GroupRestart {
         .toList();
   }
 
-  private boolean isObserved() {
+  /**
+   * After a restore, the pods whose engine would never start. Kubernetes may wait on them for ever.
+   */
+  public List<PodState> stuckInWrapper() {
+    return pods.stream()
+        .filter(
+            pod ->
+                pod.is(PodReports.State.Refused)
+                    && lacksInjectionChange(pod)
+                    && !wouldReturnStale(pod))
+        .toList();
+  }
+
+  /** Whether the StatefulSet controller has seen the present template. */
+  public boolean isObserved() {
     return set.json().at("/status/observedGeneration").asLong()
             == set.metadata().path("generation").asLong()
         && !set.metadata().has("deletionTimestamp");
@@ -160,7 +178,7 @@ public final class GroupRestart {
     return groups;
   }
 
-  private boolean lacksOurChange(PodState pod) {
+  private boolean lacksInjectionChange(PodState pod) {
     return !Objects.equals(pod.revision(), revision);
   }
 

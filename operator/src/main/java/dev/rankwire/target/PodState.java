@@ -3,6 +3,7 @@ package dev.rankwire.target;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.api.TargetKind;
+import dev.rankwire.inject.PodTemplate;
 import dev.rankwire.manifest.Json;
 import java.util.List;
 import java.util.Optional;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param controllerRevision the StatefulSet revision that it was made from
  * @param node empty until it is scheduled
  * @param live neither terminating nor finished
+ * @param ready never while a wrapper refuses to start its engine
  */
 public record PodState(
     String name,
@@ -25,15 +27,17 @@ public record PodState(
     int workerIndex,
     String node,
     boolean live,
-    boolean ready) {
+    boolean ready,
+    PodReports reports) {
+
   public static PodState of(ObjectNode pod) {
     JsonNode metadata = pod.path("metadata");
-    JsonNode status = pod.path("status");
-    String phase = status.path("phase").asText();
+    String phase = pod.at("/status/phase").asText();
     boolean live =
         !metadata.hasNonNull("deletionTimestamp")
             && !phase.equals("Failed")
             && !phase.equals("Succeeded");
+    PodReports reports = PodReports.of(PodTemplate.ofPod(pod));
     return new PodState(
         Json.name(metadata),
         ownerOf(metadata),
@@ -42,18 +46,30 @@ public record PodState(
         metadata.path("labels").path(LeaderWorkerSets.LABEL_PREFIX + "worker-index").asInt(),
         pod.path("spec").path("nodeName").asText(),
         live,
-        live
-            && status
-                .path("conditions")
-                .valueStream()
-                .anyMatch(
-                    condition ->
-                        condition.path("type").asText().equals("Ready")
-                            && condition.path("status").asText().equals("True")));
+        live && hasCondition(pod, "Ready") && reports.state() != PodReports.State.Refused,
+        reports);
+  }
+
+  public PodState with(PodReports other) {
+    return new PodState(
+        name, owner, revision, controllerRevision, workerIndex, node, live, ready, other);
+  }
+
+  public boolean is(PodReports.State state) {
+    return reports.state() == state;
+  }
+
+  static boolean hasCondition(JsonNode pod, String type) {
+    return pod.at("/status/conditions")
+        .valueStream()
+        .anyMatch(
+            condition ->
+                condition.path("type").asText().equals(type)
+                    && condition.path("status").asText().equals("True"));
   }
 
   /** A LeaderWorkerSet's pods also belong to a StatefulSet, so it is asked first. */
-  private static @Nullable Target ownerOf(JsonNode metadata) {
+  public static @Nullable Target ownerOf(JsonNode metadata) {
     for (TargetKind kind :
         List.of(TargetKind.LeaderWorkerSet, TargetKind.StatefulSet, TargetKind.Deployment)) {
       Optional<String> owner = Adapter.of(kind).ownerOf(metadata);
@@ -62,5 +78,16 @@ public record PodState(
       }
     }
     return null;
+  }
+
+  /** What replaces the pod, of whatever kind, such as "RayCluster prefill"; else the pod itself. */
+  public static String describeOwner(JsonNode metadata) {
+    return Optional.ofNullable(ownerOf(metadata))
+        .map(Target::toString)
+        .or(
+            () ->
+                Workload.controllerOf(metadata)
+                    .map(owner -> owner.path("kind").asText() + " " + Json.name(owner)))
+        .orElse("Pod " + Json.name(metadata));
   }
 }

@@ -24,7 +24,9 @@ class BadInputIT extends OperatorTestBase {
   private String refusalOf(ObjectNode set, ObjectNode resource, Reason reason) {
     space.apply(set, resource);
     String message = space.awaitRefusal("a", reason);
-    assertThat(space.operatorWrites()).noneMatch(write -> write.contains("statefulsets"));
+    assertThat(space.operatorWrites())
+        .as("no finalizer and no edit")
+        .allMatch(write -> write.contains("/status"));
     Eventually.holds(() -> assertThat(space.events()).contains(reason + ": " + message));
     return message;
   }

@@ -11,12 +11,12 @@ import dev.rankwire.api.TargetKind;
 import dev.rankwire.cli.ManifestSet;
 import dev.rankwire.inject.Names;
 import dev.rankwire.inject.WrapperSource;
-import dev.rankwire.kube.Cluster;
 import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Document;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Eventually;
 import dev.rankwire.support.FaultyProxy;
+import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorProcess;
 import dev.rankwire.support.Requests;
 import dev.rankwire.support.Shell;
@@ -64,6 +64,7 @@ class FaultIT {
   private final TestCluster cluster = new TestCluster();
   private final Space space = new Space(cluster);
   private final Requests requests = new Requests(cluster);
+  private final List<String> admission = OperatorProcess.withAdmission();
   private FaultyProxy proxy;
   private OperatorProcess operator;
   private int starts;
@@ -137,11 +138,10 @@ class FaultIT {
       throw new IllegalStateException("the operator ended:\n" + operator.log());
     }
     starts++;
-    operator =
-        new OperatorProcess(
-            cluster,
-            Shell.rankwire(
-                "run", "--kubeconfig", proxy.kubeconfig.toString(), "--image", "rankwire:test"));
+    List<String> command =
+        new ArrayList<>(Shell.rankwire("run", "--kubeconfig", proxy.kubeconfig.toString()));
+    command.addAll(admission);
+    operator = new OperatorProcess(cluster, command);
   }
 
   private void await(Runnable assertion) {
@@ -170,7 +170,7 @@ class FaultIT {
     boolean hasResource;
 
     Pair(ObjectNode workload, int tensorParallelSize) {
-      this.workload = workload;
+      this.workload = Fixtures.withCommand(workload);
       name = Json.name(workload.path("metadata"));
       String kind = workload.path("kind").asText();
       type = SlimWorkload.classOf(TargetKind.valueOf(kind));
@@ -310,7 +310,7 @@ class FaultIT {
     }
 
     private String path(Class<?> kind, String object) {
-      return Cluster.path(kind, space.name, object);
+      return Requests.path(kind, space.name, object);
     }
   }
 
@@ -321,7 +321,7 @@ class FaultIT {
   }
 
   /**
-   * The operator keeps an order of variables and a stamp that work, since new ones restart pods.
+   * The operator keeps an order of variables and a revision that work, since new ones restart pods.
    */
   private static JsonNode comparable(JsonNode workload) {
     ObjectNode contents = contents(workload);

@@ -14,12 +14,14 @@ import dev.rankwire.Reason;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.TargetKind;
 import dev.rankwire.inject.Names;
+import dev.rankwire.inject.Wrapping;
 import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Document;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Eventually;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorTestBase;
+import dev.rankwire.support.Requests;
 import dev.rankwire.support.Shell;
 import dev.rankwire.support.Space;
 import dev.rankwire.target.SplitWorkload;
@@ -158,6 +160,26 @@ class InjectionIT extends OperatorTestBase {
   }
 
   @Test
+  void aResourceThatIsCreatedAgainAtOnceIsNotLost() {
+    Requests requests = new Requests(space.cluster);
+    for (int round = 0; round < 20; round++) {
+      requests.send(
+          "DELETE",
+          Requests.path(InferenceTopology.class, space.name, "a"),
+          Requests.JSON,
+          Map.of());
+      requests.require(
+          "POST",
+          Requests.path(InferenceTopology.class, space.name, ""),
+          Requests.JSON,
+          resource("a", 8));
+      space.awaitRefusal("a", Reason.TargetNotFound);
+    }
+    space.apply(statefulSet("a", 0, 8));
+    space.awaitReady("a");
+  }
+
+  @Test
   void aLostFinalizerComesBackAlsoInPreview() {
     space.apply(statefulSet("a", 0, 8), resource("a", 8));
     space.awaitReady("a");
@@ -220,14 +242,20 @@ class InjectionIT extends OperatorTestBase {
       List<Document> rendered =
           Document.readAll(
               "rendered",
-              Shell.run("", Shell.rankwire("render", "-f", example.toString())).succeeded());
+              Shell.run(
+                      "",
+                      Shell.rankwire(
+                          "render", "--image", "rankwire:test", "-f", example.toString()))
+                  .succeeded());
       List<Workload> workloads =
           rendered.stream()
               .flatMap(document -> Workload.of((ObjectNode) document.tree()).stream())
               .filter(workload -> workload.revision().isPresent())
               .toList();
-      if (workloads.stream().anyMatch(workload -> workload.kind() == TargetKind.LeaderWorkerSet)) {
-        continue; // Its CRD is not installed here.
+      if (workloads.isEmpty()
+          || workloads.stream()
+              .anyMatch(workload -> workload.kind() == TargetKind.LeaderWorkerSet)) {
+        continue; // The CRD of its workload is not installed here.
       }
       Space own = new Space(space.cluster);
       boolean needsRender =
@@ -245,6 +273,16 @@ class InjectionIT extends OperatorTestBase {
           .forEach(resource -> own.awaitReady(Json.name(resource.path("metadata"))));
       for (Workload expected : workloads) {
         JsonNode live = own.get(SlimWorkload.classOf(expected.kind()), expected.name());
+        if (!needsRender
+            && engine(expected.json()).at("/command/0").asText().equals(Wrapping.PROGRAM)) {
+          // Render writes the wrapper into the template, where the operator only marks it.
+          assertThat(live.at("/metadata/annotations").get(Names.SETTINGS))
+              .as("%s", example)
+              .isNotNull()
+              .isEqualTo(
+                  expected.json().at("/spec/template/metadata/annotations").get(Names.SETTINGS));
+          continue;
+        }
         assertThat(env(engine(live)))
             .as("%s", example)
             .containsExactlyEntriesOf(env(engine(expected.json())));

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rankwire.Reason;
 import dev.rankwire.api.Api;
+import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Eventually;
+import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorProcess;
 import dev.rankwire.support.Shell;
 import dev.rankwire.support.Space;
@@ -14,8 +16,6 @@ import dev.rankwire.support.TestCluster;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.io.File;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -26,6 +26,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -55,6 +57,7 @@ class LifecycleIT {
                 cluster.dir.resolve("operator.kubeconfig").toString(),
                 "-n",
                 space.name));
+    command.addAll(OperatorProcess.withAdmission());
     command.addAll(List.of(options));
     return command;
   }
@@ -66,9 +69,12 @@ class LifecycleIT {
   }
 
   /** One set with its values in the template and one with per-pod delivery, with their pods. */
-  private Map<String, String> injectedFleet() {
+  private Map<String, String> injectedWorkloads() {
     space.apply(
-        statefulSet("a", 0, 8), resource("a", 16), statefulSet("b", 0, 2), resource("b", 2));
+        statefulSet("a", 0, 8),
+        resource("a", 16),
+        Fixtures.withCommand(statefulSet("b", 0, 2)),
+        resource("b", 2));
     space.awaitReady("a");
     space.awaitReady("b");
     space.kubectl("", "scale", "statefulset", "a", "b", "--replicas=4").succeeded();
@@ -79,19 +85,21 @@ class LifecycleIT {
               assertThat(space.await(name, "RolledOut", Reason.RollingOut).path("message").asText())
                   .startsWith("4 of 4"));
     }
-    return fleet();
+    return identities();
   }
 
   /** Each pod's UID, and each workload's generation. */
-  private Map<String, String> fleet() {
-    Map<String, String> fleet = new TreeMap<>();
+  private Map<String, String> identities() {
+    Map<String, String> identities = new TreeMap<>();
     space
         .list(Pod.class)
         .forEach(
-            pod -> fleet.put(Json.name(pod.path("metadata")), pod.at("/metadata/uid").asText()));
+            pod ->
+                identities.put(Json.name(pod.path("metadata")), pod.at("/metadata/uid").asText()));
     Stream.of("a", "b")
-        .forEach(set -> fleet.put(set, space.statefulSet(set).at("/metadata/generation").asText()));
-    return fleet;
+        .forEach(
+            set -> identities.put(set, space.statefulSet(set).at("/metadata/generation").asText()));
+    return identities;
   }
 
   /** Shows that an operator is at work, with a resource that takes exactly three writes. */
@@ -116,7 +124,7 @@ class LifecycleIT {
   @Test
   void aRestartWritesNothingAndAnotherBuildWaitsForTheInputsToChange() throws IOException {
     OperatorProcess first = start(command());
-    Map<String, String> fleet = injectedFleet();
+    Map<String, String> identities = injectedWorkloads();
     List<String> writes = new ArrayList<>(Eventually.steady(space::operatorWrites));
     first.kill();
     OperatorProcess second = start(command());
@@ -130,18 +138,22 @@ class LifecycleIT {
         folder.resolve(preset),
         Files.readString(Shell.ROOT.resolve("operator/src/main/resources").resolve(preset))
             .replace("mlx5_11", "mlx5_12"));
-    List<String> otherBuild = command("--image", "rankwire:next");
+    List<String> otherBuild = command();
+    otherBuild.set(otherBuild.indexOf("--image") + 1, "rankwire:next");
     int jar = otherBuild.indexOf("-jar");
     otherBuild.set(jar, "-cp");
     otherBuild.set(jar + 1, folder + File.pathSeparator + otherBuild.get(jar + 1));
     otherBuild.add(jar + 2, "dev.rankwire.cli.Main");
     start(otherBuild);
+    Eventually.holds(() -> assertThat(warnings("a")).contains("UpgradePending"));
+    assertThat(space.status("a").path("ranks").toString())
+        .as("a NIC that no pod has")
+        .doesNotContain("mlx5_12");
     for (String name : List.of("a", "b")) {
-      Eventually.holds(() -> assertThat(warnings(name)).contains("UpgradePending"));
       space.patch("itopo", name, "spec: {deletionPolicy: Retain}");
       space.awaitReady(name);
     }
-    assertThat(Eventually.steady(this::fleet)).isEqualTo(fleet);
+    assertThat(Eventually.steady(this::identities)).isEqualTo(identities);
 
     for (String name : List.of("a", "b")) {
       space.patch("itopo", name, "spec: {fabric: {gidIndex: 3}}");
@@ -149,19 +161,25 @@ class LifecycleIT {
       assertThat(warnings(name)).doesNotContain("UpgradePending");
     }
     assertThat(env(engine(space.statefulSet("a"))).get("RANKWIRE_NICS")).endsWith("mlx5_12");
-    assertThat(space.statefulSet("b").at("/spec/template/spec/initContainers/0/image").asText())
-        .isEqualTo("rankwire:next");
+    assertThat(space.status("a").path("ranks").toString()).contains("mlx5_12");
+    assertThat(space.statefulSet("b").at("/metadata/generation").asText())
+        .isNotEqualTo(identities.get("b"));
   }
 
   @Test
   void onlyTheLeaderWritesAndFailingOverRestartsNothing() {
-    List<String> replica =
-        command(
-            "--leader-elect", "--lease-namespace", "rankwire-system", "--lease-name", space.name);
-    OperatorProcess first = start(replica);
-    Map<String, String> fleet = injectedFleet();
+    Supplier<List<String>> replica =
+        () ->
+            command(
+                "--leader-elect",
+                "--lease-namespace",
+                "rankwire-system",
+                "--lease-name",
+                space.name);
+    OperatorProcess first = start(replica.get());
+    Map<String, String> identities = injectedWorkloads();
     List<String> writes = new ArrayList<>(Eventually.steady(space::operatorWrites));
-    OperatorProcess second = start(replica);
+    OperatorProcess second = start(replica.get());
     writes.addAll(injectOneMore("c"));
     assertThat(second.log()).doesNotContain("leading as", "Injected");
 
@@ -177,11 +195,11 @@ class LifecycleIT {
                     && write.path("requestURI").asText().contains("fieldManager")
                     && write.at("/responseStatus/code").asInt() == 200);
 
-    OperatorProcess third = start(replica);
+    OperatorProcess third = start(replica.get());
     second.kill();
     writes.addAll(injectOneMore("e"));
     assertThat(Eventually.steady(space::operatorWrites)).isEqualTo(writes);
-    assertThat(fleet()).isEqualTo(fleet);
+    assertThat(identities()).isEqualTo(identities);
     assertThat(first.log() + third.log()).doesNotContain(" ERROR ", "\tat ");
 
     // A leader that finds its lease taken must not go on writing.
@@ -203,11 +221,8 @@ class LifecycleIT {
 
   @Test
   void servesHealthAndMetricsAndLogsJson() throws Exception {
-    int port = freePort();
-    OperatorProcess operator =
-        start(
-            command(
-                "--http-address", "127.0.0.1", "--http-port", "" + port, "--log-format", "json"));
+    int port = OperatorProcess.freePort();
+    OperatorProcess operator = start(command("--http-port", "" + port, "--log-format", "json"));
     space.apply(statefulSet("a", 0, 8), resource("a", 8), resource("b", 8));
     assertThat(get(port, "/healthz")).isEqualTo("ok\n");
     assertThat(get(port, "/readyz")).isEqualTo("ok\n");
@@ -217,7 +232,7 @@ class LifecycleIT {
                 .contains(
                     "rankwire_leader 1",
                     "rankwire_pods_restarted_total 0",
-                    "rankwire_pods_waiting 0",
+                    "rankwire_pods{state=\"refused\"} 0",
                     "rankwire_resources{ready=\"True\",reason=\"Injected\"} 1",
                     "rankwire_resources{ready=\"False\",reason=\"TargetNotFound\"} 1",
                     "rankwire_reconcile_seconds_bucket{controller=\"inferencetopology\"",
@@ -232,6 +247,70 @@ class LifecycleIT {
   }
 
   @Test
+  void withNoRightToListDeploymentsOnlyTheirResourcesSaySo() {
+    try (TestCluster own = new TestCluster("--no-controllers")) {
+      Space open = new Space(own);
+      String rule =
+          "/rules/"
+              + Json.parse(
+                      own.kubectl("", "get", "clusterrole", "rankwire", "-o", "json").succeeded())
+                  .orElseThrow()
+                  .path("rules")
+                  .findValues("resources")
+                  .stream()
+                  .map(Json::strings)
+                  .toList()
+                  .indexOf(List.of("statefulsets", "deployments"))
+              + "/resources";
+      Consumer<List<String>> allow =
+          kinds ->
+              own.kubectl(
+                      "",
+                      "patch",
+                      "clusterrole",
+                      "rankwire",
+                      "--type=json",
+                      "--patch",
+                      Json.write(List.of(Map.of("op", "replace", "path", rule, "value", kinds))))
+                  .succeeded();
+      allow.accept(List.of("statefulsets"));
+      OperatorProcess operator = OperatorProcess.start(own, "--log-level", "debug");
+      started.add(operator);
+
+      open.apply(
+          Fixtures.deployment("d", 0, 8),
+          resource("d", 8, "targetRef: {kind: Deployment, name: d}"),
+          statefulSet("a", 0, 8),
+          resource("a", 8));
+      assertThat(open.awaitRefusal("d", Reason.ReconcileFailed))
+          .contains("cannot list resource \"deployments\"");
+      assertThat(open.get(InferenceTopology.class, "d").at("/metadata/finalizers")).isEmpty();
+      open.awaitReady("a");
+      assertThat(operator.log()).as("a library's record").contains("INFO Operator SDK");
+
+      allow.accept(List.of("statefulsets", "deployments"));
+      open.awaitReady("d");
+      open.delete("deployment", "d");
+      open.awaitRefusal("d", Reason.TargetNotFound);
+    }
+  }
+
+  @Test
+  void withoutAdmissionWhatNeedsItIsRefusedAndGetsNoFinalizer() {
+    started.add(OperatorProcess.start(cluster, "-n", space.name));
+    space.apply(
+        Fixtures.withCommand(statefulSet("a", 0, 2)),
+        resource("a", 2),
+        Fixtures.selector("b", "app: b", ""));
+    for (String name : List.of("a", "b")) {
+      assertThat(space.awaitRefusal(name, Reason.AdmissionUnavailable))
+          .contains("admission.enabled=true");
+    }
+    assertThat(space.operatorWrites())
+        .containsOnly("patch inferencetopologies/status a", "patch inferencetopologies/status b");
+  }
+
+  @Test
   void aNamespaceWithoutItsRoleHoldsUpNoOtherAndIsTakenUpLater() {
     try (TestCluster own = new TestCluster("--no-controllers")) {
       Space open = new Space(own);
@@ -242,7 +321,7 @@ class LifecycleIT {
               "clusterrole",
               "nodes",
               "--verb=list,watch",
-              "--resource=nodetopologies")
+              "--resource=nodetopologies,nodes")
           .succeeded();
       own.kubectl("", "create", "clusterrolebinding", "nodes", "--clusterrole=nodes", ACCOUNT)
           .succeeded();
@@ -303,7 +382,7 @@ class LifecycleIT {
       run =
           Shell.rankwire("run", "--kubeconfig", bare.dir.resolve("operator.kubeconfig").toString());
       bare.kubectl("", "delete", "-f", Shell.ROOT.resolve("crds").toString()).succeeded();
-      Eventually.holds(() -> assertThat(bare.api.get("apis/" + Api.API_VERSION)).isEmpty());
+      Eventually.holds(() -> assertThat(bare.get("apis/" + Api.API_VERSION)).isEmpty());
       assertFailsInOneLine(run, "lacks Rankwire's CRDs");
     }
     assertFailsInOneLine(run, "cannot use the cluster at https://127.0.0.1");
@@ -313,12 +392,6 @@ class LifecycleIT {
     Shell result = Shell.run("", command);
     assertThat(result.status()).isEqualTo(1);
     assertThat(result.out() + result.err()).hasLineCount(1).contains(words);
-  }
-
-  private static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
-    }
   }
 
   private static String get(int port, String path) throws Exception {

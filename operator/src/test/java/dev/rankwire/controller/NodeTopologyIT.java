@@ -10,10 +10,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Reason;
 import dev.rankwire.api.NodeTopology;
-import dev.rankwire.kube.Cluster;
 import dev.rankwire.support.Eventually;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorTestBase;
+import dev.rankwire.support.Requests;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -29,8 +29,7 @@ class NodeTopologyIT extends OperatorTestBase {
   private JsonNode status() {
     return space
         .cluster
-        .api
-        .get(Cluster.path(NodeTopology.class, null, space.name))
+        .get(Requests.path(NodeTopology.class, null, space.name))
         .orElseThrow()
         .path("status");
   }

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Reason;
 import dev.rankwire.api.TargetKind;
-import dev.rankwire.kube.Cluster;
 import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Eventually;
@@ -176,7 +175,7 @@ class OwnershipIT extends OperatorTestBase {
           if (liveEnv().containsKey(VARIABLE)) {
             rival.require(
                 "PATCH",
-                Cluster.path(SlimWorkload.StatefulSet.class, space.name, "a")
+                Requests.path(SlimWorkload.StatefulSet.class, space.name, "a")
                     + "?fieldManager=rival",
                 "application/json-patch+json",
                 List.of(Map.of("op", "replace", "path", "/spec/template", "value", own)));

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.rankwire.api.TargetKind;
 import dev.rankwire.support.Fixtures;
+import dev.rankwire.target.Target;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -45,15 +47,18 @@ class ClusterTest {
 
   @Test
   void givesUpOnAnAnswerThatStalls() {
-    assertThatThrownBy(() -> cluster.get("api"))
+    assertThatThrownBy(() -> cluster.workload(new Target("a", TargetKind.Deployment, "a")))
         .isInstanceOf(KubernetesClientException.class)
-        .hasMessage("no answer within 500 ms");
+        .hasRootCauseInstanceOf(java.util.concurrent.TimeoutException.class);
   }
 
   @Test
   void refusesAPatchThatNoApiServerWouldTake() {
     assertThatThrownBy(
-            () -> cluster.jsonPatch("api", new JsonPatch().add("/a", "x".repeat(3 << 20))))
+            () ->
+                new JsonPatch()
+                    .add("/a", "x".repeat(3 << 20))
+                    .sendTo(cluster.client().pods().inNamespace("a").withName("a")))
         .isInstanceOfSatisfying(
             KubernetesClientException.class,
             e -> {

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.api.TargetKind;
 import dev.rankwire.inject.Names;
 import dev.rankwire.support.Fixtures;
+import dev.rankwire.target.PodReports;
 import dev.rankwire.target.PodState;
 import dev.rankwire.target.Revision;
 import dev.rankwire.target.Workload;
@@ -50,7 +51,8 @@ class GroupRestartTest {
               0,
               "node",
               letter != '-',
-              Character.isUpperCase(letter)));
+              Character.isUpperCase(letter),
+              PodReports.NOT_WRAPPED));
     }
     assertThat(
             new GroupRestart(new Workload(TargetKind.StatefulSet, set), pods)
@@ -81,7 +83,8 @@ class GroupRestartTest {
                         0,
                         i == unscheduled ? "" : "node",
                         true,
-                        false))
+                        false,
+                        PodReports.NOT_WRAPPED))
             .toList();
     assertThat(
             new GroupRestart(new Workload(TargetKind.StatefulSet, set), pods)

@@ -11,12 +11,22 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /** Small manifests that tests bend to their case. */
 public final class Fixtures {
   public static final String DGX_NICS = "mlx5_0,mlx5_3,mlx5_4,mlx5_5,mlx5_6,mlx5_9,mlx5_10,mlx5_11";
+
+  public static final List<String> STORE_COMMAND =
+      List.of(
+          "python3",
+          "-m",
+          "sglang.launch_server",
+          "--model-path=m",
+          "--enable-hierarchical-cache",
+          "--hicache-storage-backend=mooncake");
 
   private Fixtures() {}
 
@@ -42,6 +52,16 @@ public final class Fixtures {
         """
                 .formatted(name, name, tensorParallelSize));
     resource.withObject("/spec").setAll(yaml("{" + spec + "}"));
+    return resource;
+  }
+
+  /** A resource with a selector, on DGX H100. {@code labels} and {@code spec} are YAML. */
+  public static ObjectNode selector(String name, String labels, String spec) {
+    ObjectNode resource = resource(name, 1, "selector: {matchLabels: {" + labels + "}}");
+    resource
+        .withObject("/spec")
+        .remove(List.of("targetRef", "tensorParallelSize"))
+        .setAll(yaml("{" + spec + "}"));
     return resource;
   }
 
@@ -98,6 +118,14 @@ public final class Fixtures {
         """
                 .formatted(kind, name, replicas, name));
     workload.withObject("/spec").set("template", podTemplate(name, gpus));
+    return workload;
+  }
+
+  /**
+   * Gives the engine a command that opens a Mooncake store and leaves its sizes to the resource.
+   */
+  public static ObjectNode withCommand(ObjectNode workload) {
+    engine(workload).set("command", Json.mapper().valueToTree(STORE_COMMAND));
     return workload;
   }
 

@@ -2,7 +2,6 @@ package dev.rankwire.support;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rankwire.kube.Cluster;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.target.PodState;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -195,7 +194,7 @@ public final class Kubelet implements AutoCloseable {
   }
 
   private String path(JsonNode pod) {
-    return Cluster.path(Pod.class, space.name, state(pod).name());
+    return Requests.path(Pod.class, space.name, state(pod).name());
   }
 
   private static PodState state(JsonNode pod) {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -36,6 +38,25 @@ public final class OperatorProcess implements AutoCloseable {
                 "run", "--kubeconfig", cluster.dir.resolve("operator.kubeconfig").toString()));
     command.addAll(List.of(options));
     return new OperatorProcess(cluster, command).awaitStart();
+  }
+
+  /** The options that turn the webhook on, at a free port of loopback. */
+  public static List<String> withAdmission() {
+    return List.of(
+        "--admission-url",
+        "https://127.0.0.1:" + freePort(),
+        "--http-address",
+        "127.0.0.1",
+        "--image",
+        "rankwire:test");
+  }
+
+  public static int freePort() {
+    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public OperatorProcess awaitStart() {

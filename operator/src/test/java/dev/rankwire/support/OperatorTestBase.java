@@ -13,7 +13,9 @@ public abstract class OperatorTestBase {
 
   @BeforeAll
   static void startOperator() {
-    operator = OperatorProcess.start(TestCluster.shared());
+    operator =
+        OperatorProcess.start(
+            TestCluster.shared(), OperatorProcess.withAdmission().toArray(String[]::new));
   }
 
   @AfterAll

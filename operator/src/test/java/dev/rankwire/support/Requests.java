@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rankwire.manifest.Json;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 
@@ -29,6 +30,18 @@ public record Requests(TestCluster cluster) {
                 String.class)
             .join();
     return Json.parse(response.body()).orElseThrow();
+  }
+
+  /** An empty {@code name} gives the collection. */
+  public static String path(Class<?> type, String namespace, String name) {
+    String group = HasMetadata.getGroup(type);
+    return (group.isEmpty() ? "api/" : "apis/" + group + "/")
+        + HasMetadata.getVersion(type)
+        + (namespace == null ? "" : "/namespaces/" + namespace)
+        + "/"
+        + HasMetadata.getPlural(type)
+        + "/"
+        + name;
   }
 
   public JsonNode require(String method, String path, String type, Object body) {

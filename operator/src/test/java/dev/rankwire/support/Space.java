@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.rankwire.Reason;
 import dev.rankwire.api.InferenceTopology;
-import dev.rankwire.kube.Cluster;
 import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Json;
 import java.util.List;
@@ -48,7 +47,7 @@ public final class Space {
    */
   public void replace(JsonNode set) {
     String path =
-        Cluster.path(SlimWorkload.StatefulSet.class, name, Json.name(set.path("metadata")));
+        Requests.path(SlimWorkload.StatefulSet.class, name, Json.name(set.path("metadata")));
     new Requests(cluster)
         .require("PUT", path + "?fieldManager=kubectl-replace", Requests.JSON, set);
   }
@@ -74,11 +73,7 @@ public final class Space {
 
   /** A missing node when there is no such object. */
   public JsonNode get(Class<?> type, String object) {
-    return cluster
-        .api
-        .get(Cluster.path(type, name, object))
-        .<JsonNode>map(found -> found)
-        .orElse(MissingNode.getInstance());
+    return cluster.get(Requests.path(type, name, object)).orElse(MissingNode.getInstance());
   }
 
   public List<JsonNode> list(Class<?> type) {

@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A real control plane from hack/cluster, with the CRDs and exactly the shipped RBAC. */
@@ -68,6 +69,11 @@ public final class TestCluster implements AutoCloseable {
             "--cache-dir",
             dir.resolve("cache").toString());
     return Shell.run(input, Stream.concat(connection, Stream.of(args)).toList());
+  }
+
+  /** Empty when there is no such object. */
+  public Optional<JsonNode> get(String path) {
+    return Optional.ofNullable(api.client().raw("/" + path)).flatMap(Json::parse);
   }
 
   /** Every write request that the operator has made, from the API server's audit log. */

@@ -1,10 +1,10 @@
-package dev.rankwire.kube;
+package dev.rankwire.admission;
 
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import org.jspecify.annotations.Nullable;
 
 /** Informer events as one call: null before for a new object, null after for a deleted one. */
-public interface Changes<T> extends ResourceEventHandler<T> {
+interface Changes<T> extends ResourceEventHandler<T> {
   void changed(@Nullable T before, @Nullable T after);
 
   @Override

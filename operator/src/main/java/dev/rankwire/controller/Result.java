@@ -1,0 +1,27 @@
+package dev.rankwire.controller;
+
+import dev.rankwire.api.InferenceTopologyStatus;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a reconcile ended.
+ *
+ * @param recheck when to look again, for what no watch reports
+ */
+record Result(InferenceTopologyStatus status, @Nullable Duration recheck) {
+  /** For a CRD that is to be installed, and for pods that carry no injection any more. */
+  static final Duration POLL = Duration.ofSeconds(5);
+
+  /** An error that came after the status was worked out, so that one write can show both. */
+  static final class Failed extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    final transient InferenceTopologyStatus status;
+
+    Failed(InferenceTopologyStatus status, RuntimeException cause) {
+      super(cause);
+      this.status = status;
+    }
+  }
+}

@@ -11,7 +11,6 @@ spec:
   targetRef:
     kind: StatefulSet
     name: deepseek-amd
-  tensorParallelSize: 16
   libraries: [Mooncake, UCC, UCX, NCCL, MoRI, FBGEMM]
   fabric:
     trafficClass: 104
@@ -45,6 +44,8 @@ spec:
       labels:
         app: deepseek-amd
     spec:
+      hostNetwork: true  # RoCE needs an address on the fabric
+      dnsPolicy: ClusterFirstWithHostNet
       containers:
         - name: sglang
           image: lmsysorg/sglang:v0.5.18-rocm700-mi30x
@@ -60,6 +61,7 @@ spec:
             - --dist-init-addr=deepseek-amd-0.deepseek-amd-ranks:5000
             - --enable-hierarchical-cache
             - --hicache-storage-backend=mooncake
+            - --mooncake-ib-device=$(RANKWIRE_GPU_DEVICES)
           env:
             - name: POD_INDEX
               valueFrom:

@@ -1,5 +1,5 @@
 # Four TP2 instances that share nodes. Which GPUs a pod gets is known only once it is scheduled, so
-# each pod reads its node's hardware as it starts, and the operator answers with its NICs.
+# Rankwire's wrapper reads the node and chooses the NICs as each engine starts.
 #
 # Needs a Mooncake master at mooncake-master:50051 (see sglang-hicache.yaml), the weights on each
 # node under /models, and a device plugin that offers rdma/ib.
@@ -11,7 +11,6 @@ spec:
   targetRef:
     kind: StatefulSet
     name: qwen-tp2
-  tensorParallelSize: 2
   topology:
     discover: {}
 ---

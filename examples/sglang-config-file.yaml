@@ -16,7 +16,6 @@ spec:
   targetRef:
     kind: StatefulSet
     name: qwen-file
-  tensorParallelSize: 8
   topology:
     preset: dgx-h100
 ---

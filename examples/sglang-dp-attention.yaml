@@ -1,5 +1,5 @@
 # DP attention over two DGX H100 nodes: four attention groups of four ranks. A rank looks up its
-# place in its group, so MOONCAKE_DEVICE has keys 0 to 3, each with the NICs of two GPUs of a node.
+# place in its group, which two GPUs of a node share, so the hook gives each its own MOONCAKE_DEVICE.
 # DeepEP's expert traffic goes over NVSHMEM.
 #
 # Needs a Mooncake master at mooncake-master:50051 (see sglang-hicache.yaml), the weights on each
@@ -12,10 +12,9 @@ spec:
   targetRef:
     kind: StatefulSet
     name: deepseek-dp
-  tensorParallelSize: 16
-  dataParallelSize: 4
-  dataParallelAttention: true
-  libraries: [Mooncake, NCCL, NVSHMEM, DeepEP]
+  perRankEnv: PythonHook
+  fabric:
+    rails: Routed  # any NIC reaches any other, which one NIC for each rank needs
   topology:
     preset: dgx-h100
 ---
@@ -53,6 +52,7 @@ spec:
             - --dist-init-addr=deepseek-dp-0.deepseek-dp-ranks:5000
             - --enable-hierarchical-cache
             - --hicache-storage-backend=mooncake
+            - --mooncake-ib-device=$(RANKWIRE_GPU_DEVICES)
           env:
             - name: POD_INDEX
               valueFrom:
@@ -60,6 +60,8 @@ spec:
                   fieldPath: metadata.labels['apps.kubernetes.io/pod-index']
             - name: MOONCAKE_MASTER
               value: mooncake-master:50051
+            - name: PYTHONPATH
+              value: /opt/rankwire/python
           ports:
             - name: http
               containerPort: 30000

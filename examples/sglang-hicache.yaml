@@ -10,7 +10,6 @@ spec:
   targetRef:
     kind: StatefulSet
     name: qwen
-  tensorParallelSize: 8
   topology:
     preset: dgx-h100
 ---

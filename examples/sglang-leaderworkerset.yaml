@@ -10,7 +10,6 @@ spec:
   targetRef:
     kind: LeaderWorkerSet
     name: deepseek-lws
-  tensorParallelSize: 16
   topology:
     preset: dgx-h100
 ---

@@ -10,7 +10,6 @@ spec:
   targetRef:
     kind: StatefulSet
     name: prefill
-  tensorParallelSize: 8
   topology:
     preset: dgx-h100
 ---
@@ -91,7 +90,6 @@ spec:
   targetRef:
     kind: StatefulSet
     name: decode
-  tensorParallelSize: 8
   topology:
     preset: dgx-h100
 ---

@@ -11,7 +11,7 @@ spec:
   targetRef:
     kind: StatefulSet
     name: deepseek
-  tensorParallelSize: 16
+  tensorParallelSize: 16  # optional: checked against the command's --tp-size
   topology:
     preset: dgx-h100
 ---

@@ -11,7 +11,6 @@ spec:
   targetRef:
     kind: StatefulSet
     name: llama
-  tensorParallelSize: 16
   topology:
     preset: dgx-h100
 ---

@@ -11,9 +11,9 @@ spec:
   targetRef:
     kind: StatefulSet
     name: nixl-prefill
-  engine: vLLM
-  tensorParallelSize: 8
   perRankEnv: PythonHook
+  fabric:
+    rails: Routed  # any NIC reaches any other, which one NIC for each rank needs
   topology:
     preset: dgx-h100
 ---
@@ -100,9 +100,9 @@ spec:
   targetRef:
     kind: StatefulSet
     name: nixl-decode
-  engine: vLLM
-  tensorParallelSize: 8
   perRankEnv: PythonHook
+  fabric:
+    rails: Routed  # any NIC reaches any other, which one NIC for each rank needs
   topology:
     preset: dgx-h100
 ---

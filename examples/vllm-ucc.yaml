@@ -12,11 +12,11 @@ spec:
   targetRef:
     kind: StatefulSet
     name: llama-ucc
-  engine: vLLM
-  tensorParallelSize: 8
   ucc:
     vllmAllReduce: true
   perRankEnv: PythonHook
+  fabric:
+    rails: Routed  # any NIC reaches any other, which one NIC for each rank needs
   topology:
     preset: dgx-h100
 ---

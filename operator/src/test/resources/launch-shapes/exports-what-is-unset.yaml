@@ -5,8 +5,6 @@ metadata: {name: engine}
 spec:
   targetRef: {kind: Deployment, name: engine}
   topology: {preset: dgx-h100}
-  engine: vLLM
-  tensorParallelSize: 8
 ---
 apiVersion: apps/v1
 kind: Deployment

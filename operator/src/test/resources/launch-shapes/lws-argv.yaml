@@ -5,7 +5,6 @@ metadata: {name: engine}
 spec:
   targetRef: {kind: LeaderWorkerSet, name: engine}
   topology: {preset: dgx-h100}
-  tensorParallelSize: 16
 ---
 apiVersion: leaderworkerset.x-k8s.io/v1
 kind: LeaderWorkerSet
@@ -21,7 +20,7 @@ spec:
             image: sglang
             command: [python3, -m, sglang.launch_server, --tp, "16", --nnodes, $(LWS_GROUP_SIZE),
                       --node-rank, $(LWS_WORKER_INDEX), --dist-init-addr, "$(LWS_LEADER_ADDRESS):5000",
-                      --disaggregation-mode, prefill, --disaggregation-ib-device, "mlx5_bond_0,mlx5_bond_1"]
+                      --disaggregation-mode, prefill, --disaggregation-ib-device, "mlx5_0,mlx5_1"]
             env:
               - {name: NCCL_IB_HCA, value: "^=mlx5_1,mlx5_2"}
               - {name: NCCL_IB_GID_INDEX, value: "3"}

@@ -5,7 +5,6 @@ metadata: {name: engine}
 spec:
   targetRef: {kind: StatefulSet, name: engine}
   topology: {preset: dgx-h100}
-  tensorParallelSize: 8
 ---
 apiVersion: apps/v1
 kind: StatefulSet

@@ -5,9 +5,6 @@ metadata: {name: engine}
 spec:
   targetRef: {kind: LeaderWorkerSet, name: engine}
   topology: {preset: dgx-h100}
-  engine: vLLM
-  tensorParallelSize: 8
-  pipelineParallelSize: 2
 ---
 apiVersion: leaderworkerset.x-k8s.io/v1
 kind: LeaderWorkerSet

@@ -5,7 +5,6 @@ metadata: {name: engine}
 spec:
   targetRef: {kind: LeaderWorkerSet, name: engine}
   topology: {preset: dgx-h100}
-  tensorParallelSize: 16
 ---
 apiVersion: leaderworkerset.x-k8s.io/v1
 kind: LeaderWorkerSet

@@ -5,9 +5,6 @@ metadata: {name: engine}
 spec:
   targetRef: {kind: LeaderWorkerSet, name: engine}
   topology: {preset: dgx-h100}
-  engine: vLLM
-  tensorParallelSize: 1
-  dataParallelSize: 16
   libraries: [UCX, NCCL, NVSHMEM, DeepEP]
 ---
 apiVersion: leaderworkerset.x-k8s.io/v1
@@ -38,7 +35,7 @@ spec:
               - {name: TP, value: "1"}
               - {name: PER_POD, value: "8"}
               - {name: VLLM_ALL2ALL_BACKEND, value: deepep_low_latency}
-              - {name: NCCL_IB_HCA, value: ibp}
+              - {name: NCCL_IB_HCA, value: mlx5}
               - {name: DEEP_EP_DEVICE_TO_HCA_MAPPING, value: "0:mlx5_0:1"}
               - {name: BASH_ENV, value: /vendor/nccl.sh}
             resources: {limits: {nvidia.com/gpu: 8, rdma/roce_gdr: 1}}

@@ -28,7 +28,6 @@ import dev.rankwire.topology.HostCheck;
 import dev.rankwire.topology.NodeType;
 import dev.rankwire.topology.NodeTypes;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -145,7 +144,7 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
         value = planned.valueFor(plan);
       } else {
         // A script that reads one of these may run under set -u.
-        value = Optional.of(planned.neutral()).filter(unused -> isOwn(planned));
+        value = Optional.ofNullable(neutralValues().get(planned.name()));
       }
       value.ifPresent(text -> values.put(variable.name(), text));
     }
@@ -154,15 +153,9 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
     return values;
   }
 
-  /** For each variable that depends on the NICs, the value that its library takes for unset. */
+  /** For each variable that a command may refer to, the value that names no NIC. */
   Map<String, String> neutralValues() {
-    Map<String, String> values = new HashMap<>();
-    for (Variable variable : engine.setup().variables()) {
-      if (variable instanceof Variable.Planned planned) {
-        values.put(planned.name(), planned.neutral());
-      }
-    }
-    return values;
+    return engine.setup().valuesWithoutNics();
   }
 
   /** The pod's offset in its group, if the launch shows it. */
@@ -192,10 +185,6 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
       }
     }
     return ranks;
-  }
-
-  private static boolean isOwn(Variable variable) {
-    return variable.name().startsWith(OWN_PREFIX);
   }
 
   private static boolean opensRdma(HostReport host) {

@@ -2,6 +2,7 @@ package dev.rankwire.inject;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
@@ -10,11 +11,13 @@ import dev.rankwire.hardware.Vendor;
 import dev.rankwire.launch.EngineContainer;
 import dev.rankwire.launch.Launch;
 import dev.rankwire.manifest.Json;
-import dev.rankwire.plan.Engine;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +25,18 @@ import org.jspecify.annotations.Nullable;
 public final class Containers {
   private static final List<String> NETWORK_ANNOTATIONS =
       List.of("k8s.v1.cni.cncf.io/networks", "networking.gke.io/interfaces");
+
+  /** The names of Secrets that hold a token or a key, and so no library's settings. */
+  private static final Pattern CREDENTIALS =
+      Pattern.compile("token|^hf\\b|hugging|cred|key|auth|passw|\\b(s3|aws|ngc)\\b");
+
+  /** Claims for NVIDIA's ComputeDomains, which bring neither a GPU nor a NIC. */
+  private static final Pattern NVLINK_CHANNEL = Pattern.compile("compute-?domain|imex");
+
+  /** Extended resources that are known to be no RDMA device. */
+  private static final Pattern NOT_A_NIC =
+      Pattern.compile(
+          "\\b(fuse|kvm|tun|vhost-net|eni|eip|sgx|gdrcopy|gdrdrv)\\b|/v?gpu|/PrivateIPv4");
 
   private Containers() {}
 
@@ -68,10 +83,8 @@ public final class Containers {
   }
 
   /** Arguments alone do not count: a sidecar's entrypoint takes flags too. */
-  private static boolean startsAnEngine(EngineContainer container) {
-    List<String> words =
-        Stream.concat(container.command().stream(), container.args().stream()).toList();
-    return new Launch(words, List.of(), List.of(), Map.of(), Engine.SGLang).engineFound();
+  public static boolean startsAnEngine(EngineContainer container) {
+    return new Launch(container, Map.of(), null).commandNamesEngine();
   }
 
   private static String namesOf(List<EngineContainer> containers) {
@@ -98,25 +111,46 @@ public final class Containers {
         Json.strings(container.path("command")),
         Json.strings(container.path("args")),
         env,
-        !container.path("envFrom").isEmpty(),
+        container.path("envFrom").valueStream().anyMatch(Containers::mayHoldSettings),
         devices(pod, container, env),
         Json.objects(container, "volumeMounts").stream()
             .map(mount -> mount.path("mountPath").asText())
             .toList());
   }
 
+  private static boolean mayHoldSettings(JsonNode source) {
+    return !CREDENTIALS.matcher(source.at("/secretRef/name").asText()).find();
+  }
+
   private static EngineContainer.Devices devices(
       PodTemplate pod, ObjectNode container, List<EngineContainer.UserVariable> env) {
     Map<String, Integer> resources = extendedResources(container);
     List<String> otherDevices =
-        resources.keySet().stream().filter(name -> !isGpuResource(name)).toList();
-    boolean claims = !container.at("/resources/claims").isEmpty();
+        resources.keySet().stream()
+            .filter(name -> !isGpuResource(name) && !NOT_A_NIC.matcher(name).find())
+            .toList();
+    // A network driver adds its devices to the whole pod, whichever container names the claim.
+    Set<String> deviceClaims =
+        pod.json()
+            .at("/spec/resourceClaims")
+            .valueStream()
+            .filter(
+                claim ->
+                    claim
+                        .valueStream()
+                        .noneMatch(name -> NVLINK_CHANNEL.matcher(name.asText()).find()))
+            .map(Json::name)
+            .collect(Collectors.toSet());
+    boolean claims =
+        container
+            .at("/resources/claims")
+            .valueStream()
+            .map(Json::name)
+            .anyMatch(deviceClaims::contains);
     boolean privileged = container.at("/securityContext/privileged").asBoolean();
     boolean rdmaAccess =
         privileged
             || !otherDevices.isEmpty()
-            || claims
-            || !pod.json().at("/spec/resourceClaims").isEmpty()
             || hasSecondaryNetwork(pod)
             // NVIDIA's container runtime then mounts /dev/infiniband.
             || env.contains(new EngineContainer.UserVariable("NVIDIA_MOFED", "enabled"))
@@ -132,7 +166,19 @@ public final class Containers {
         claims,
         privileged,
         rdmaAccess,
-        otherDevices.stream().anyMatch(name -> name.endsWith("/efa")));
+        otherDevices.stream().anyMatch(name -> name.endsWith("/efa")),
+        !deviceClaims.isEmpty(),
+        network(pod, otherDevices));
+  }
+
+  private static EngineContainer.Network network(PodTemplate pod, List<String> devices) {
+    if (pod.json().at("/spec/hostNetwork").asBoolean()) {
+      return EngineContainer.Network.Host;
+    }
+    return hasSecondaryNetwork(pod)
+            || devices.stream().anyMatch(name -> name.startsWith("networking.gke.io.networks/"))
+        ? EngineContainer.Network.Secondary
+        : EngineContainer.Network.Pod;
   }
 
   private static EngineContainer.@Nullable GpuRequest gpuRequest(Map<String, Integer> resources) {

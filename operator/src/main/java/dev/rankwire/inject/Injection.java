@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What Rankwire adds to one pod or pod template, and what it has to say about it. {@link #of} is
@@ -64,23 +65,28 @@ public record Injection(
     Set<Finding> problems = new LinkedHashSet<>();
     Set<Finding> warnings = new LinkedHashSet<>(NodeTypes.warnings(types));
 
+    List<EngineLayout> layouts =
+        containers.stream().map(container -> settings.layOut(container, types)).toList();
+    NodePlan onlyNode = nodes.size() == 1 ? nodes.get(0) : null;
+    if (!settings.spec().verify()
+        && layouts.stream().noneMatch(engine -> hasEffect(engine, onlyNode))) {
+      return nothing(layouts, onlyNode, warnings);
+    }
+
     List<EnginePlan> engines = new ArrayList<>();
-    for (EngineContainer container : containers) {
-      EnginePlan engine = plan(settings, settings.layOut(container, types), nodes, warnings);
-      List<ConfigFile> unfilled = unfilledFiles(pod, engine, files, filled);
-      if (Wrapping.canWrap(container)) {
-        // The wrapper fills a copy of each file.
-        engines.add(
-            unfilled.isEmpty() ? engine : new EnginePlan(engine.engine(), engine.plan(), false));
-      } else {
-        engines.add(engine);
-        unfilled.stream()
-            .map(ConfigFile::unfilled)
-            .forEach(
-                finding ->
-                    (finding.reason() == Reason.DeviceNameShadowed ? problems : warnings)
-                        .add(finding));
+    for (EngineLayout layout : layouts) {
+      EnginePlan engine = plan(settings, layout, nodes, warnings);
+      boolean literal = engine.literal();
+      for (ConfigFile file : unfilledFiles(pod, engine, files, filled)) {
+        if (file.redirectable() && Wrapping.canWrap(engine.container())) {
+          // The wrapper fills a copy.
+          literal = false;
+        } else {
+          (file.unfilled().reason() == Reason.DeviceNameShadowed ? problems : warnings)
+              .add(file.unfilled());
+        }
       }
+      engines.add(new EnginePlan(layout, engine.plan(), literal));
     }
     // The webhook does not plan, so it wraps all the engines of a pod that it can, or none.
     boolean wrapperRequired = engines.stream().anyMatch(engine -> !engine.literal());
@@ -100,13 +106,14 @@ public record Injection(
       if (engine.literal()) {
         variables.forEach(variable -> additions.addVariable(engine.container().name(), variable));
         setup.hook().ifPresent(hook -> additions.addHook(engine.container().name(), hook));
+        warnings.addAll(setup.podSpecWarnings());
       }
-      problems.addAll(setup.problems());
+      problems.addAll(setup.problems(engine.planForEveryPod()));
       if (engine.plan() != null) {
         warnings.addAll(engine.plan().node().warnings());
       }
       warnings.addAll(engine.engine().warnings(types.stream().map(NodeType::machine).toList()));
-      warnings.addAll(setup.warnings(engine.exactPlan()));
+      warnings.addAll(setup.warnings(engine.planForEveryPod()));
     }
     List<EngineContainer> wrapped =
         wrapperRequired || settings.spec().verify()
@@ -131,12 +138,55 @@ public record Injection(
     return engines.stream().flatMap(engine -> engine.engine().mismatch().stream()).toList();
   }
 
+  private static boolean hasEffect(EngineLayout engine, @Nullable NodePlan node) {
+    return engine.setup().hasEffect(forEveryPod(engine, node));
+  }
+
+  private static @Nullable PodPlan forEveryPod(EngineLayout engine, @Nullable NodePlan node) {
+    if (node == null) {
+      return null;
+    }
+    return engine.hasAllGpusOf(node.machine()) ? engine.onFirstGpus(node) : engine.onAnyGpus(node);
+  }
+
+  /**
+   * Where no library would use what we add. The user's own lists are still compared with the plan.
+   */
+  private static Injection nothing(
+      List<EngineLayout> layouts, @Nullable NodePlan node, Set<Finding> warnings) {
+    List<EnginePlan> engines = new ArrayList<>();
+    Set<Finding> problems = new LinkedHashSet<>();
+    for (EngineLayout engine : layouts) {
+      PodPlan plan = forEveryPod(engine, node);
+      engines.add(new EnginePlan(engine, plan, EnginePlan.Values.NONE));
+      problems.addAll(engine.setup().problems(plan));
+      warnings.addAll(engine.warnings(node == null ? List.of() : List.of(node.machine())));
+      warnings.addAll(engine.setup().warnings(plan));
+    }
+    warnings.add(
+        new Finding(
+            Reason.NothingToInject,
+            "each library is unused or has your own settings, so the pods are left as they are; if that is as you meant it, they need no InferenceTopology"));
+    return new Injection(
+        Delivery.Template,
+        engines,
+        Additions.NONE,
+        Map.of(),
+        List.copyOf(problems),
+        List.copyOf(warnings));
+  }
+
   private static EnginePlan plan(
       Settings settings, EngineLayout engine, List<NodePlan> nodes, Set<Finding> warnings) {
-    if (nodes.size() == 1 && engine.isSettledOn(nodes.get(0).machine())) {
-      return new EnginePlan(engine, engine.onFirstGpus(nodes.get(0)), true);
-    }
     EngineContainer container = engine.container();
+    Optional<Finding> missingSize = engine.missingSize();
+    if (missingSize.isPresent()
+        && !(Wrapping.canWrap(container) && engine.setup().sizes().areKnownAtStart())) {
+      throw new Refusal(Reason.SizeUnknown, missingSize.get().message());
+    }
+    if (nodes.size() == 1 && engine.isSettledOn(nodes.get(0).machine())) {
+      return new EnginePlan(engine, engine.onFirstGpus(nodes.get(0)), missingSize.isEmpty());
+    }
     if (!Wrapping.canWrap(container) && !container.isUnknown()) {
       if (nodes.size() != 1) {
         Finding why = noCommand(container, "its NICs cannot be worked out as it starts");
@@ -144,11 +194,14 @@ public record Injection(
       }
       warnings.add(
           noCommand(
-              container, "each rank gets all of the node's compute NICs, and not just its GPU's"));
-      return new EnginePlan(engine, engine.onAnyGpus(nodes.get(0)), true);
+              container,
+              engine.hasAllGpusOf(nodes.get(0).machine())
+                  ? "the NICs of its claim, or its own GID index, cannot be found as it starts"
+                  : "each rank gets all of the node's compute NICs, and not just its GPU's"));
+      return new EnginePlan(engine, forEveryPod(engine, nodes.get(0)), true);
     }
     for (NodeType type : settings.nodeTypes()) {
-      if (!container.isUnknown() && !engine.isSettledOn(type.machine())) {
+      if (!container.isUnknown() && !engine.hasAllGpusOf(type.machine())) {
         HostCheck.requireKnownOrder(type, engine.gpu().vendor());
       }
     }
@@ -172,7 +225,9 @@ public record Injection(
     List<ConfigFile> unfilled = new ArrayList<>();
     PodPlan plan = engine.exactPlan();
     for (ConfigFile file : engine.engine().setup().configFiles()) {
-      if (plan != null && files.isFilled(pod, engine.container(), file, plan)) {
+      if (plan != null
+          && !file.needsPodAddress().test(plan)
+          && files.isFilled(pod, engine.container(), file, plan)) {
         filled.put(file.path(), Digest.of(file.deviceName().apply(plan)));
       } else {
         unfilled.add(file);
@@ -197,11 +252,9 @@ public record Injection(
               + none.why());
     } else if (source instanceof WrapperSource.Template template) {
       additions.label(Names.WRAP, Names.WRAP_RENDERED);
-      Wrapping.add(
-          additions, pod, engines, StoredSettings.encode(settings), template.image(), verifyOnly);
+      Wrapping.add(additions, pod, engines, settings, template.image(), verifyOnly);
     } else if (source instanceof WrapperSource.Pod admitted) {
-      Wrapping.add(
-          additions, pod, engines, StoredSettings.encode(settings), admitted.image(), verifyOnly);
+      Wrapping.add(additions, pod, engines, settings, admitted.image(), verifyOnly);
     } else {
       additions.label(Names.WRAP, verifyOnly ? Names.WRAP_TO_VERIFY : Names.WRAP_REQUIRED);
     }

@@ -115,6 +115,11 @@ public record Settings(
     return GpuTraits.of(vendors.stream().findFirst().orElse(implied), architecture);
   }
 
+  /** The resource's word, else what all its kinds of node agree on. */
+  public @Nullable Rails rails() {
+    return rails(nodeTypes);
+  }
+
   /** The resource's word, else what all these kinds of node agree on. */
   private @Nullable Rails rails(List<NodeType> types) {
     List<Optional<InferenceTopologySpec.Rails>> stated =
@@ -132,23 +137,29 @@ public record Settings(
         .orElse(null);
   }
 
+  /** What the resource says of the launch. */
+  public Declared declared() {
+    return new Declared(
+        Enums.asOrNull(Engine.class, spec.engine()),
+        spec.tensorParallelSize(),
+        spec.pipelineParallelSize(),
+        spec.dataParallelSize(),
+        spec.contextParallelSize(),
+        spec.dataParallelAttention(),
+        spec.gpusPerPod());
+  }
+
   private LibrarySettings forLibraries(GpuTraits gpu, @Nullable Rails rails) {
     List<LibraryName> libraries = spec.libraries();
     return new LibrarySettings(
-        new Declared(
-            Enums.asOrNull(Engine.class, spec.engine()),
-            spec.tensorParallelSize(),
-            spec.pipelineParallelSize(),
-            spec.dataParallelSize(),
-            spec.contextParallelSize(),
-            spec.dataParallelAttention(),
-            spec.gpusPerPod()),
+        declared(),
         gpu,
         libraries == null
             ? null
             : libraries.stream()
                 .map(library -> Enums.as(Library.class, library))
                 .collect(Collectors.toSet()),
+        nodeTypes.size() == 1,
         rails,
         spec.fabric().gidIndex(),
         spec.fabric().trafficClass(),

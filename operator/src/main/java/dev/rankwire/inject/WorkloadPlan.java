@@ -8,12 +8,10 @@ import dev.rankwire.hardware.Vendor;
 import dev.rankwire.launch.EngineContainer;
 import dev.rankwire.library.Library;
 import dev.rankwire.library.LibraryState;
-import dev.rankwire.library.Variable;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.plan.PodPlan;
 import dev.rankwire.plan.RankLayout;
 import java.util.EnumMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,7 +29,7 @@ public record WorkloadPlan(Settings settings, Map<String, Injection> byTemplate)
 
   public WorkloadPlan {
     List<EnginePlan> sized =
-        enginesOf(byTemplate).filter(engine -> engine.engine().groupSize().isPresent()).toList();
+        enginesOf(byTemplate).filter(engine -> engine.engine().showsItsPods()).toList();
     for (EnginePlan engine : sized) {
       if (!engine.engine().groupSize().equals(sized.get(0).engine().groupSize())) {
         throw new Refusal(
@@ -68,8 +66,12 @@ public record WorkloadPlan(Settings settings, Map<String, Injection> byTemplate)
     return enginesOf(byTemplate).toList();
   }
 
+  /** The first whose sizes are known, since a Ray worker shows none. */
   private EnginePlan first() {
-    return engines().get(0);
+    return engines().stream()
+        .filter(engine -> engine.engine().layout().sized())
+        .findFirst()
+        .orElse(engines().get(0));
   }
 
   public Delivery delivery() {
@@ -110,7 +112,7 @@ public record WorkloadPlan(Settings settings, Map<String, Injection> byTemplate)
 
   /** The pods of one engine instance; empty when no command shows it. */
   public OptionalInt groupSize() {
-    return engines().stream()
+    return Stream.concat(Stream.of(first()), engines().stream())
         .flatMapToInt(engine -> engine.engine().groupSize().stream())
         .findFirst();
   }
@@ -122,15 +124,7 @@ public record WorkloadPlan(Settings settings, Map<String, Injection> byTemplate)
 
   /** The variables of the first engine, with the values of {@link #plan}. */
   public Map<String, String> env() {
-    Map<String, String> env = new LinkedHashMap<>();
-    for (Variable variable : first().variables()) {
-      if (variable instanceof Variable.Literal literal) {
-        env.put(literal.name(), literal.value());
-      } else if (variable instanceof Variable.PodField field) {
-        env.put(field.name(), "<" + field.fieldPath() + ">");
-      }
-    }
-    return env;
+    return first().env();
   }
 
   /** Of several engines' states, the one that says most. */
@@ -144,9 +138,7 @@ public record WorkloadPlan(Settings settings, Map<String, Injection> byTemplate)
     Map<Library, LibraryState> states = new EnumMap<>(Library.class);
     for (EnginePlan engine : engines()) {
       engine
-          .engine()
-          .setup()
-          .libraries(engine.exactPlan())
+          .libraries()
           .forEach(
               (library, state) ->
                   states.merge(
@@ -154,7 +146,11 @@ public record WorkloadPlan(Settings settings, Map<String, Injection> byTemplate)
                       state,
                       (one, other) -> rising.indexOf(one) > rising.indexOf(other) ? one : other));
     }
-    if (problems().stream().anyMatch(problem -> problem.reason() == Reason.DeviceNameShadowed)) {
+    boolean unfilledFile =
+        engines().stream()
+            .flatMap(engine -> engine.engine().setup().configFiles().stream())
+            .anyMatch(file -> problems().contains(file.unfilled()));
+    if (unfilledFile) {
       states.replace(Library.Mooncake, LibraryState.Overridden);
     }
     return states;

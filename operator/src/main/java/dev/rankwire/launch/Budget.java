@@ -8,7 +8,6 @@ final class Budget {
   /** The value, or a hole once references have copied too much. */
   String copy(String value) {
     if (value.length() + 1 >= characters) {
-
       return Text.UNKNOWN.chars();
     }
     characters -= value.length() + 1;

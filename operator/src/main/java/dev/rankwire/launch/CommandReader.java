@@ -1,13 +1,15 @@
 package dev.rankwire.launch;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.rankwire.launch.Programs.Server;
 import dev.rankwire.launch.Setting.Origin;
-import dev.rankwire.plan.Engine;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -20,27 +22,13 @@ final class CommandReader {
 
   /** Programs whose arguments may name an engine without starting it. */
   private static final Set<String> NOT_WRAPPERS =
-      Set.of("echo", "printf", "grep", "pgrep", "pkill", "pip", "pip3", "which", "[", "[[", ":");
+      Set.of(
+          "echo", "printf", "grep", "pgrep", "pkill", "pip", "pip3", "which", "[", "[[", ":",
+          "test", "cat", "cd", "chmod", "cp", "ln", "ls", "mkdir", "mv", "patch", "sed");
 
-  private static final Map<String, Engine> MODULES =
-      Map.of(
-          "sglang.launch_server",
-          Engine.SGLang,
-          "sglang_router.launch_server",
-          Engine.SGLang,
-          "dynamo.sglang",
-          Engine.SGLang,
-          "dynamo.sglang.worker",
-          Engine.SGLang,
-          "vllm.entrypoints.openai.api_server",
-          Engine.vLLM,
-          "vllm.entrypoints.api_server",
-          Engine.vLLM,
-          "dynamo.vllm",
-          Engine.vLLM);
-  private static final Map<String, Engine> SERVE_COMMANDS =
-      Map.of(
-          "sglang", Engine.SGLang, "vllm", Engine.vLLM, "vllm.entrypoints.cli.main", Engine.vLLM);
+  /** How the scripts in vLLM's images are told to start Ray. */
+  private static final Pattern RAY_OPTION = Pattern.compile("--ray_(address|cluster_size)\\b");
+
   private static final Pattern ASSIGNMENT = Pattern.compile("[A-Za-z_]\\w*+=");
   private static final Pattern SCRIPT_OPTION = Pattern.compile("-(?=[a-z]*c)[a-z]++");
 
@@ -48,19 +36,36 @@ final class CommandReader {
 
   private final Budget budget;
   private final List<Invocation> invocations = new ArrayList<>();
+  private final boolean environmentIsComplete;
+  private @Nullable Server firstServer;
   private Map<String, Setting> lastEnvironment;
+  private boolean startsRay;
   private boolean sourcesFile;
   private boolean environmentCleared;
   private boolean gaveUp;
 
-  CommandReader(Budget budget, Map<String, Setting> env) {
+  CommandReader(Budget budget, Map<String, Setting> env, boolean environmentIsComplete) {
     this.budget = budget;
+    this.environmentIsComplete = environmentIsComplete;
     this.lastEnvironment = env;
   }
 
   /** The launches found; none when there were too many to read them all. */
   List<Invocation> invocations() {
     return gaveUp ? List.of() : List.copyOf(invocations);
+  }
+
+  Optional<Server> firstServer() {
+    return Optional.ofNullable(gaveUp ? null : firstServer);
+  }
+
+  boolean startsRay() {
+    return startsRay;
+  }
+
+  /** Whether a variable that the environment lacks is known to be unset. */
+  boolean environmentIsComplete() {
+    return environmentIsComplete;
   }
 
   /** The environment at the end of the outermost script. */
@@ -101,17 +106,17 @@ final class CommandReader {
       String program = argv.get(i).baseName();
       List<Text> rest = argv.subList(i + 1, argv.size());
       String next = rest.isEmpty() ? "" : rest.get(0).chars();
-      Engine module = engineOfModule(word);
-      Engine served = next.equals("serve") ? SERVE_COMMANDS.get(program) : null;
+      Server started = Programs.startedBy(argv.get(i));
+      Server served = next.equals("serve") ? Programs.servedBy(argv.get(i)) : null;
       if (ASSIGNMENT.matcher(word).lookingAt()) {
         String[] sides = word.split("=", 2);
         own.put(sides[0], new Setting(new Text(sides[1]), Origin.SCRIPT));
       } else if (word.equals("-u") && next.matches("[A-Z_]\\w*+")) {
-        own.put(next, new Setting(new Text(""), Origin.SCRIPT));
+        own.put(next, new Setting(Text.EMPTY, Origin.SCRIPT));
       } else if (NOT_WRAPPERS.contains(program)) {
         return;
-      } else if (module != null) {
-        launch(module, rest, env);
+      } else if (started != null) {
+        launch(started, rest, env);
         break;
       } else if (served != null) {
         launch(served, rest.subList(1, rest.size()), env);
@@ -120,23 +125,13 @@ final class CommandReader {
         shell(rest, env);
         break;
       }
+      startsRay |=
+          (program.equals("ray") && Set.of("start", "symmetric-run").contains(next))
+              || RAY_OPTION.matcher(word).lookingAt();
       inShell |= SHELLS.contains(program);
       cleared |= clearsEnvironment(program, rest);
     }
     environmentCleared |= cleared && invocations.size() > before;
-  }
-
-  /** A Python module, by its name or by the path of its file. */
-  private static @Nullable Engine engineOfModule(String word) {
-    if (word.endsWith(".py")) {
-      String dotted = "." + word.replace('/', '.');
-      return MODULES.keySet().stream()
-          .filter(name -> dotted.endsWith("." + name + ".py"))
-          .findFirst()
-          .map(MODULES::get)
-          .orElse(null);
-    }
-    return MODULES.get(word.startsWith("-m") ? word.substring(2) : word);
   }
 
   private static boolean clearsEnvironment(String program, List<Text> arguments) {
@@ -148,9 +143,11 @@ final class CommandReader {
     };
   }
 
-  void launch(Engine engine, List<Text> arguments, Supplier<Map<String, Setting>> env) {
+  void launch(Server server, List<Text> arguments, Supplier<Map<String, Setting>> env) {
     if (affordable()) {
-      invocations.add(new Invocation(engine, Flags.parse(engine, arguments), env.get()));
+      firstServer = requireNonNullElse(firstServer, server);
+      invocations.add(
+          new Invocation(server.engine(), Flags.parse(server.engine(), arguments), env.get()));
     }
   }
 

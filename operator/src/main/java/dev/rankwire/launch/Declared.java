@@ -11,4 +11,6 @@ public record Declared(
     @Nullable Integer data,
     @Nullable Integer context,
     @Nullable Boolean dataParallelAttention,
-    @Nullable Integer gpusPerPod) {}
+    @Nullable Integer gpusPerPod) {
+  public static final Declared NOTHING = new Declared(null, null, null, null, null, null, null);
+}

@@ -2,6 +2,8 @@ package dev.rankwire.launch;
 
 import dev.rankwire.hardware.Vendor;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,8 +12,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param command empty when the image's entrypoint runs
  * @param env variables that the pod's controller provides come first, then the container's own
- * @param envFrom whether variables also come from a ConfigMap or Secret, which we cannot see
+ * @param envFrom whether a ConfigMap or Secret, which we cannot see, may give it settings
  * @param mountPaths where it mounts volumes
+ * @param observed null unless it is read from the running process
  */
 public record EngineContainer(
     String name,
@@ -21,7 +24,21 @@ public record EngineContainer(
     List<UserVariable> env,
     boolean envFrom,
     Devices devices,
-    List<String> mountPaths) {
+    List<String> mountPaths,
+    @Nullable Observed observed) {
+
+  /** As a pod spec shows it. */
+  public EngineContainer(
+      String name,
+      String image,
+      List<String> command,
+      List<String> args,
+      List<UserVariable> env,
+      boolean envFrom,
+      Devices devices,
+      List<String> mountPaths) {
+    this(name, image, command, args, env, envFrom, devices, mountPaths, null);
+  }
 
   /** Stands in when there is no workload to read: an unknown command, with RDMA access. */
   public static final EngineContainer UNKNOWN =
@@ -44,19 +61,72 @@ public record EngineContainer(
   /**
    * The devices that a container is given.
    *
-   * @param claims whether it uses a resource claim, which may bring GPUs or NICs
+   * @param claims whether it uses a resource claim, which may bring GPUs
    * @param seesAllGpus whether it can open every GPU of the node, whatever it was allotted
-   * @param rdmaAccess whether anything could give it an RDMA device
+   * @param rdmaAccess whether something is known to give it an RDMA device
    * @param efa whether its RDMA devices are AWS's EFA
+   * @param mayClaimNics whether its pod has a resource claim that may be for NICs
    */
   public record Devices(
       @Nullable GpuRequest gpus,
       boolean claims,
       boolean seesAllGpus,
       boolean rdmaAccess,
-      boolean efa) {}
+      boolean efa,
+      boolean mayClaimNics,
+      Network network) {
+
+    /** For a container whose pod spec is not at hand. */
+    public Devices(
+        @Nullable GpuRequest gpus,
+        boolean claims,
+        boolean seesAllGpus,
+        boolean rdmaAccess,
+        boolean efa) {
+      this(gpus, claims, seesAllGpus, rdmaAccess, efa, false, Network.Unknown);
+    }
+  }
+
+  /** Where a pod has addresses. RoCE needs one on the fabric. */
+  public enum Network {
+    /** On the cluster's pod network alone. */
+    Pod,
+    /** The node's own. */
+    Host,
+    /** Also on a second network, such as macvlan or SR-IOV. */
+    Secondary,
+    Unknown
+  }
+
+  /**
+   * What only the wrapper sees.
+   *
+   * @param packageVersions of the installed Python packages, by name
+   * @param gidIndex of the pod's own RoCE address, where that replaces {@code fabric.gidIndex}
+   * @param ownNics whether the NICs that open are this pod's alone, as SR-IOV functions are
+   */
+  public record Observed(
+      Map<String, String> packageVersions, @Nullable Integer gidIndex, boolean ownNics) {}
+
+  /** The same as a process: its words are past the kubelet, and {@code env} is all that it has. */
+  public EngineContainer running(Observed seen) {
+    return new EngineContainer(name, image, command, args, env, false, devices, mountPaths, seen);
+  }
+
+  public boolean isRunning() {
+    return observed != null;
+  }
 
   public boolean isUnknown() {
     return equals(UNKNOWN);
+  }
+
+  /** The command, then its arguments. */
+  public List<String> words() {
+    return Stream.concat(command.stream(), args.stream()).toList();
+  }
+
+  public boolean hasVariable(String variable) {
+    return env.stream().anyMatch(entry -> entry.name().equals(variable));
   }
 }

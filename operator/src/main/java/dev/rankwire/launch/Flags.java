@@ -3,7 +3,6 @@ package dev.rankwire.launch;
 import dev.rankwire.plan.Engine;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -13,44 +12,58 @@ import java.util.stream.Stream;
 public final class Flags {
   /** Flags of their own, though they look like abbreviations of others. */
   private static final Set<String> WHOLE_NAMES =
-      Set.of("--hicache-storage-backend", "--device", "--data-parallel-size");
+      Set.of("--hicache-storage-backend", "--device", "--data-parallel-size", "--model", "--mode");
 
   /** After any other flag, an unknown word could be more flags instead of a value. */
   private static final Pattern TAKES_A_VALUE =
       Pattern.compile(
           "-(size|local|path|dir|addr|address|url|host|port|rank|id|step|name|key|model|nnodes|tp|pp|dp"
               + "|device|backend|config|mode|format|dtype|parser|level|len|length|static|tokens"
-              + "|requests|seqs|utilization|ratio|timeout)$");
+              + "|requests|seqs|utilization|ratio|timeout|experts|bs|gb|count|file|template|policy|type"
+              + "|revision|quantization|endpoint|namespace|fraction|interval|steps|method|algorithm)$"
+              + "|^--(max|min|num)-|^-(n|r|pcp|dcp|dp[lnrapb])$");
 
-  static final Flags UNKNOWN = new Flags(List.of(), true);
+  private static final Pattern SELECTS_A_TRANSPORT =
+      Pattern.compile(
+          ".*((transfer|a2a|all2all|storage|ep|offloading)-backend|connector|transfer-config)");
+
+  static final Flags UNKNOWN = new Flags(List.of(), List.of(Text.UNKNOWN));
 
   private record Flag(String name, Text value) {}
 
   private final List<Flag> flags;
-  private final boolean unreadableWords;
 
-  private Flags(List<Flag> flags, boolean unreadableWords) {
+  /** The words that may turn out to be more flags. */
+  private final List<Text> unreadableWords;
+
+  private Flags(List<Flag> flags, List<Text> unreadableWords) {
     this.flags = flags;
     this.unreadableWords = unreadableWords;
   }
 
   static Flags parse(Engine engine, List<Text> words) {
     List<Flag> flags = new ArrayList<>();
-    boolean unreadable = false;
+    List<Text> unreadable = new ArrayList<>();
     for (int i = 0; i < words.size(); i++) {
       Text word = words.get(i);
       if (!word.chars().startsWith("-")) {
-        boolean model = engine == Engine.vLLM && i == 0 && words.size() > 1;
-        unreadable |= !model && !word.isKnown();
+        boolean model = engine != Engine.SGLang && i == 0 && words.size() > 1;
+        if (!model && !word.isKnown()) {
+          unreadable.add(word);
+        }
         continue;
       }
       String[] sides = word.chars().split("=", 2);
       String name = sides[0].replace('_', '-');
-      unreadable |= !new Text(name).isKnown();
+      if (!new Text(name).isKnown()) {
+        unreadable.add(word);
+      }
       Text value = new Text(sides.length == 2 ? sides[1] : "");
       if (sides.length == 1 && i + 1 < words.size() && !words.get(i + 1).chars().startsWith("-")) {
         value = words.get(++i);
-        unreadable |= value.equals(Text.UNKNOWN) && !TAKES_A_VALUE.matcher(name).find();
+        if (value.isOneHole() && !TAKES_A_VALUE.matcher(name).find()) {
+          unreadable.add(value);
+        }
       }
       // vLLM builds a JSON flag from pieces such as --kv-transfer-config.kv_role.
       int dot = name.indexOf('.');
@@ -78,19 +91,28 @@ public final class Flags {
 
   /** Whether there may be flags that we cannot see. */
   public boolean incomplete() {
-    return unreadableWords || has("--config");
+    return hidden().isPresent();
   }
 
-  /** Whether some backend or connector flag may hold this lower-case word. */
-  boolean maySelect(String backend) {
-    return incomplete()
-        || flags.stream()
-            .filter(flag -> flag.name().matches(".*(backend|connector|transfer-config)"))
-            .map(Flag::value)
-            .anyMatch(
-                value ->
-                    value.equals(Text.UNKNOWN)
-                        || value.chars().toLowerCase(Locale.ROOT).contains(backend));
+  /** The hole in which more flags may stand, if there is one. */
+  public Optional<Text> hidden() {
+    if (has("--config") || !unreadableWords.stream().allMatch(Text::isKnownAtStart)) {
+      return Optional.of(Text.UNKNOWN);
+    }
+    return unreadableWords.isEmpty() ? Optional.empty() : Optional.of(Text.FROM_ENVIRONMENT);
+  }
+
+  /** The evidence for a flag that is not among those that we can see. */
+  public Evidence ifAbsent() {
+    return incomplete() ? Evidence.Maybe : Evidence.No;
+  }
+
+  /** Whether some backend or connector flag names this lower-case word. */
+  Evidence selects(String backend) {
+    return flags.stream()
+        .filter(flag -> SELECTS_A_TRANSPORT.matcher(flag.name()).matches())
+        .map(flag -> flag.value().names(backend))
+        .reduce(ifAbsent(), Evidence::or);
   }
 
   private static boolean spells(String name, String spelling) {

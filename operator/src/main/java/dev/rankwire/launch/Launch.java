@@ -1,15 +1,21 @@
 package dev.rankwire.launch;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
+import dev.rankwire.launch.Programs.Server;
 import dev.rankwire.launch.Setting.Origin;
 import dev.rankwire.plan.Engine;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a container's command and env show of how the engine starts. What cannot be read is unknown,
@@ -17,60 +23,109 @@ import java.util.stream.Stream;
  * a flag or variable on which they differ is unknown too.
  */
 public final class Launch {
+  /** As the kubelet, a shell, printenv or a line of Python reads a variable. */
+  private static final Pattern REFERENCE =
+      Pattern.compile("(?:\\$[({]?+|printenv\\s++|(?:environ(?:\\.get)?+|getenv)\\W{2,3}+)(\\w++)");
+
+  private static final Pattern ASSIGNMENT = Pattern.compile("(?<![\\w-])(\\w++)=");
+  private static final Pattern FLAG = Pattern.compile("(?<![\\w-])--[a-z][\\w-]*+");
+
   private final List<Invocation> invocations;
+  private final @Nullable Server server;
   private final boolean engineFound;
+  private final boolean commandNamesEngine;
+  private final boolean startsRay;
   private final boolean sourcesFile;
   private final boolean clearsEnvironment;
-  private final String commandText;
-  private final String allText;
+  private final Set<String> referredTo;
+  private final Set<String> flagsWritten;
+  private final List<String> assigned;
 
   /**
    * Reads a launch.
    *
-   * @param env the container's variables in order, with {@link Text#UNKNOWN} for a {@code
-   *     valueFrom}
-   * @param injected stand-ins for the variables that Rankwire puts before those
-   * @param engine what the image's entrypoint is taken to start
+   * @param injected placeholders for the variables that Rankwire puts before the container's
+   * @param declared the engine to assume where the command names none
    */
   public Launch(
-      List<String> command,
-      List<String> args,
-      List<Map.Entry<String, Text>> env,
-      Map<String, String> injected,
-      Engine engine) {
+      EngineContainer container, Map<String, String> injected, @Nullable Engine declared) {
     Budget budget = new Budget();
     Map<String, Setting> settings = new HashMap<>();
+    Function<String, Text> expand =
+        text ->
+            container.isRunning()
+                ? KubernetesExpansion.byWrapper(text, injected)
+                : KubernetesExpansion.byKubelet(text, settings, budget);
     injected.forEach(
         (name, value) -> settings.put(name, new Setting(new Text(value), Origin.INJECTED)));
-    for (Map.Entry<String, Text> variable : env) {
-      Text value = KubernetesExpansion.expand(variable.getValue().chars(), settings, budget);
-      settings.put(variable.getKey(), new Setting(value, Origin.CONTAINER));
+    for (EngineContainer.UserVariable variable : container.env()) {
+      String value = variable.value();
+      settings.put(
+          variable.name(),
+          new Setting(
+              value == null ? Text.FROM_ENVIRONMENT : expand.apply(value), Origin.CONTAINER));
     }
-    List<String> words = Stream.concat(command.stream(), args.stream()).toList();
-    List<Text> argv =
-        words.stream().map(word -> KubernetesExpansion.expand(word, settings, budget)).toList();
+    List<Text> argv = container.words().stream().map(expand).toList();
 
-    CommandReader reader = new CommandReader(budget, settings);
+    CommandReader reader = new CommandReader(budget, settings, container.isRunning());
     reader.command(argv, () -> settings);
-    if (command.isEmpty() && reader.invocations().isEmpty() && areEngineArguments(args)) {
-      reader.launch(engine, argv, () -> settings);
+    commandNamesEngine = !reader.invocations().isEmpty();
+    startsRay = reader.startsRay();
+    server =
+        reader
+            .firstServer()
+            .or(() -> Optional.ofNullable(declared).map(Server::of))
+            .or(() -> Programs.suggestedBy(container.image(), container.args()))
+            .orElse(null);
+    if (container.command().isEmpty() && !commandNamesEngine && areFlags(container.args())) {
+      reader.launch(Server.of(engine()), argv, () -> settings);
     }
     engineFound = !reader.invocations().isEmpty();
     invocations =
         engineFound
             ? reader.invocations()
-            : List.of(new Invocation(engine, Flags.UNKNOWN, reader.lastEnvironment()));
+            : List.of(new Invocation(engine(), Flags.UNKNOWN, reader.lastEnvironment()));
     sourcesFile = reader.hasSourcedFile() || settings.containsKey("BASH_ENV");
     clearsEnvironment = reader.hasClearedEnvironment();
-    commandText = String.join("\n", words);
-    allText =
-        env.stream().map(v -> v.getValue().chars()).collect(joining("\n", commandText + "\n", ""));
+
+    String code =
+        container.words().stream().map(ShellLexer::withoutComments).collect(joining("\n"));
+    String codeAndValues =
+        container.env().stream()
+            .flatMap(variable -> Stream.ofNullable(variable.value()))
+            .collect(joining("\n", code + "\n", ""));
+    assigned = ASSIGNMENT.matcher(code).results().map(found -> found.group(1)).toList();
+    referredTo =
+        REFERENCE.matcher(codeAndValues).results().map(found -> found.group(1)).collect(toSet());
+    flagsWritten = FLAG.matcher(code).results().map(found -> found.group()).collect(toSet());
   }
 
   /** Whether args alone look like flags, after a model at most, for an entrypoint to pass on. */
-  private static boolean areEngineArguments(List<String> args) {
-    return args.stream().limit(2).anyMatch(word -> word.matches("(?s)--[a-z].*|-[tpd]p(=.*)?"))
-        && !args.get(0).matches(".*\\.(sh|py)");
+  private static boolean areFlags(List<String> args) {
+    return args.stream().limit(3).anyMatch(word -> word.matches("(?s)--[a-z].*|-[tpd]p(=.*)?"))
+        && args.stream().limit(2).noneMatch(word -> word.matches("[^-].*\\.(sh|py)|ray|python3?"));
+  }
+
+  /**
+   * The engine whose rules apply. Where nothing tells, those are SGLang's, whose variables harm no
+   * other engine; a bare Ray worker reads none of them.
+   */
+  public Engine engine() {
+    return server != null ? server.engine() : startsRay ? Engine.Other : Engine.SGLang;
+  }
+
+  /** Empty where neither the command, the resource nor the image tells. */
+  public Optional<String> engineName() {
+    return Optional.ofNullable(server).map(Server::name);
+  }
+
+  /** Whether it may set up a KV connector that no flag shows, as Dynamo's vLLM worker does. */
+  public boolean choosesConnector() {
+    return engine() == Engine.Other
+        || (server != null
+            && server.choosesConnector()
+            && flag("--kv-transfer-config").isEmpty()
+            && flag("--connector").isEmpty());
   }
 
   /** Never empty: when no engine was found, one invocation with unknown flags stands in. */
@@ -78,8 +133,21 @@ public final class Launch {
     return invocations;
   }
 
+  /** Whether the engine's arguments were found, in a command or for the image's entrypoint. */
   public boolean engineFound() {
     return engineFound;
+  }
+
+  public boolean commandNamesEngine() {
+    return commandNamesEngine;
+  }
+
+  /** Whether the command starts Ray, or tells the engine to use it. */
+  public boolean usesRay() {
+    return startsRay
+        || hasFlag("--use-ray")
+        || Stream.of("--distributed-executor-backend", "--data-parallel-backend", "-dpb")
+            .anyMatch(flag -> flag(flag).filter(value -> value.is("ray")).isPresent());
   }
 
   /** Whether the shell runs a file that we cannot see, which may change any variable. */
@@ -87,14 +155,19 @@ public final class Launch {
     return sourcesFile;
   }
 
-  /** Whether the engine starts behind a wrapper that does not pass variables on. */
+  /** Whether the engine starts behind a program that does not pass variables on. */
   public boolean clearsEnvironment() {
     return clearsEnvironment;
   }
 
   /** Whether there may be flags that we cannot see. */
   public boolean incomplete() {
-    return invocations.stream().anyMatch(invocation -> invocation.flags().incomplete());
+    return hiddenFlags().isPresent();
+  }
+
+  /** The hole in which more flags may stand, if there is one. */
+  public Optional<Text> hiddenFlags() {
+    return agreed(invocation -> invocation.flags().hidden(), Text.UNKNOWN);
   }
 
   /**
@@ -102,8 +175,14 @@ public final class Launch {
    */
   public Optional<Text> flag(String... spellings) {
     Optional<Text> value = agreed(invocation -> invocation.flags().get(spellings), Text.UNKNOWN);
-    boolean elsewhere = value.isEmpty() && incomplete() && mentions(spellings[0]);
+    boolean elsewhere =
+        value.isEmpty() && incomplete() && Stream.of(spellings).anyMatch(flagsWritten::contains);
     return elsewhere ? Optional.of(Text.UNKNOWN) : value;
+  }
+
+  /** Whether the engine has this flag wherever the command starts it. */
+  public boolean hasFlag(String... spellings) {
+    return invocations.stream().allMatch(invocation -> invocation.flags().has(spellings));
   }
 
   public Optional<Setting> setting(String name) {
@@ -113,13 +192,12 @@ public final class Launch {
       return setting;
     }
     // Any other assignment, as in a here-document, may be meant for the engine.
-    int first = commandText.indexOf(name + "=");
+    int assignments = Collections.frequency(assigned, name);
     boolean followed =
         setting
-                .filter(s -> s.origin() == Origin.SCRIPT || s.origin() == Origin.FALLBACK)
-                .isPresent()
-            && first == commandText.lastIndexOf(name + "=");
-    return first < 0 || followed ? setting : Optional.of(Setting.MAYBE);
+            .filter(last -> last.origin() == Origin.SCRIPT || last.origin() == Origin.FALLBACK)
+            .isPresent();
+    return assignments <= (followed ? 1 : 0) ? setting : Optional.of(Setting.MAYBE);
   }
 
   /** The variable's value, unless it is unset or empty. */
@@ -127,14 +205,16 @@ public final class Launch {
     return setting(name).map(Setting::value).filter(value -> !value.is(""));
   }
 
-  /** Whether some backend or connector flag may hold this lower-case word. */
-  public boolean maySelect(String backend) {
-    return invocations.stream().anyMatch(invocation -> invocation.flags().maySelect(backend));
+  /** Whether some backend or connector flag names this lower-case word. */
+  public Evidence selects(String backend) {
+    return invocations.stream()
+        .map(invocation -> invocation.flags().selects(backend))
+        .reduce(Evidence.No, Evidence::or);
   }
 
-  /** Whether the text occurs anywhere in the command or in a variable's value. */
-  public boolean mentions(String text) {
-    return allText.contains(text);
+  /** Whether the command, comments aside, or another variable's value reads this variable. */
+  public boolean refersTo(String name) {
+    return referredTo.contains(name);
   }
 
   private <T> Optional<T> agreed(Function<Invocation, Optional<T>> property, T otherwise) {

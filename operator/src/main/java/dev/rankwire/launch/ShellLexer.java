@@ -10,7 +10,8 @@ import java.util.List;
 
 /**
  * Splits a script into words and operators in one pass, without recursion. Comments, redirections
- * and here-documents are dropped; substitutions and arrays become holes. Any text is accepted.
+ * and here-documents are dropped; command substitutions and arrays become holes. Any text is
+ * accepted.
  */
 final class ShellLexer {
   private final String script;
@@ -18,6 +19,11 @@ final class ShellLexer {
   private final List<String> hereDocumentEnds = new ArrayList<>();
   private final List<Part> parts = new ArrayList<>();
   private final StringBuilder literal = new StringBuilder();
+
+  /** The script up to its latest comment, less the comments. */
+  private final StringBuilder code = new StringBuilder();
+
+  private int afterLastComment;
   private int at;
 
   private ShellLexer(String script) {
@@ -25,12 +31,24 @@ final class ShellLexer {
   }
 
   static List<Token> tokens(String script) {
+    return lexed(script).tokens;
+  }
+
+  static String withoutComments(String script) {
+    if (script.indexOf('#') < 0) {
+      return script;
+    }
+    ShellLexer lexer = lexed(script);
+    return lexer.code.append(script, lexer.afterLastComment, script.length()).toString();
+  }
+
+  private static ShellLexer lexed(String script) {
     ShellLexer lexer = new ShellLexer(script);
     while (lexer.at < script.length()) {
       lexer.next();
     }
     lexer.tokens.add(Operator.END);
-    return lexer.tokens;
+    return lexer;
   }
 
   private void next() {
@@ -38,7 +56,9 @@ final class ShellLexer {
       return;
     }
     if (take("#")) {
+      code.append(script, afterLastComment, at - 1);
       at = endOf('\n');
+      afterLastComment = at;
     } else if (take("\n")) {
       skipHereDocuments();
       Token last = tokens.isEmpty() ? Operator.END : tokens.get(tokens.size() - 1);
@@ -140,8 +160,13 @@ final class ShellLexer {
 
   private void dollar(boolean quoted) {
     if (take("(")) {
-      enclosed(')');
-      literal.append(Text.HOLE);
+      String inner = enclosed(')');
+      if (inner.startsWith("(") && inner.endsWith(")")) {
+        endLiteral();
+        parts.add(new Token.Calculation(inner.substring(1, inner.length() - 1)));
+      } else {
+        literal.append(Text.HOLE);
+      }
     } else if (take("{")) {
       String name = name();
       reference(name, enclosed('}'), quoted);

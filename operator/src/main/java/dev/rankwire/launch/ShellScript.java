@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Walks a script once, following its assignments, and hands each command to the reader. */
 final class ShellScript {
@@ -35,7 +36,7 @@ final class ShellScript {
 
   ShellScript(CommandReader reader, Map<String, Setting> env, Text arguments) {
     this.reader = reader;
-    this.variables = new ShellVariables(env);
+    this.variables = new ShellVariables(env, reader.environmentIsComplete());
     this.arguments = arguments;
   }
 
@@ -93,7 +94,7 @@ final class ShellScript {
       }
       case "unset" ->
           operands.forEach(word -> variables.unset(word.head(), branchOfChange(word.head())));
-      case "for", "read", "let" ->
+      case "for", "read", "let", "getopts", "mapfile", "readarray" ->
           operands.stream()
               .flatMap(word -> namesIn(word).stream())
               .forEach(name -> set(name, Text.UNKNOWN));
@@ -158,7 +159,7 @@ final class ShellScript {
         && word.parts().get(1) instanceof Reference reference
         && word.head().equals(reference.name() + "=")
         && (reference.hasDefault() || reference.modifier().isEmpty())) {
-      variables.assignIfUnset(reference.name());
+      variables.assignIfUnset(reference, branchOfChange(reference.name()));
       return true;
     }
     return false;
@@ -194,22 +195,28 @@ final class ShellScript {
         || (!flow.inFunction() && setByFunctions.contains(name));
   }
 
+  private String valueOf(Part part) {
+    if (part instanceof Token.Calculation calculation) {
+      Arithmetic.assignedIn(calculation.expression()).forEach(name -> set(name, Text.UNKNOWN));
+      return Arithmetic.evaluate(calculation.expression(), name -> new Text(expand(name))).chars();
+    }
+    return part instanceof Literal literal ? literal.text() : expand((Reference) part);
+  }
+
   private String expand(Reference reference) {
     if (reference.name().equals("@") && reference.modifier().isEmpty() && !flow.inFunction()) {
       return reader.copy(arguments);
     }
     return reader.copy(
-        changesOutOfOrder(reference.name()) ? Text.UNKNOWN : variables.expand(reference));
+        changesOutOfOrder(reference.name())
+            ? Text.UNKNOWN
+            : variables.expand(reference, flow.branch()));
   }
 
   /** A word's value where the shell does not split it, as in an assignment. */
   private Text joined(Word word) {
     return new Text(
-        word.parts().stream()
-            .map(
-                part -> part instanceof Literal literal ? literal.text() : expand((Reference) part))
-            .collect(joining())
-            .replace(SPLIT, " "));
+        word.parts().stream().map(this::valueOf).collect(joining()).replace(SPLIT, " "));
   }
 
   /** The arguments that the words become: an unquoted reference splits at white space. */
@@ -219,13 +226,9 @@ final class ShellScript {
       StringBuilder value = new StringBuilder();
       boolean splits = false;
       for (Part part : word.parts()) {
-        if (part instanceof Literal literal) {
-          value.append(literal.text());
-        } else if (part instanceof Reference reference) {
-          splits |= !reference.quoted();
-          String text = expand(reference);
-          value.append(reference.quoted() ? text : text.replaceAll("\\s", SPLIT));
-        }
+        boolean unquoted = part instanceof Reference reference && !reference.quoted();
+        splits |= unquoted;
+        value.append(unquoted ? valueOf(part).replaceAll("\\s", SPLIT) : valueOf(part));
       }
       for (String field : value.toString().split(SPLIT, -1)) {
         if (!field.isEmpty() || !splits) {
@@ -237,6 +240,14 @@ final class ShellScript {
   }
 
   private static List<String> namesIn(Word word) {
-    return NAME.matcher(word.head()).results().map(name -> name.group()).toList();
+    Stream<String> calculated =
+        word.parts().stream()
+            .flatMap(
+                part ->
+                    part instanceof Token.Calculation calculation
+                        ? Arithmetic.assignedIn(calculation.expression()).stream()
+                        : Stream.empty());
+    return Stream.concat(NAME.matcher(word.head()).results().map(name -> name.group()), calculated)
+        .toList();
   }
 }

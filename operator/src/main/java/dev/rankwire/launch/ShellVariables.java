@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,14 +32,22 @@ final class ShellVariables {
     }
   }
 
+  /** Those that the shell sets itself. */
+  private static final Pattern SPECIAL =
+      Pattern.compile(
+          "[^A-Za-z].*|BASH.*|E?UID|HOSTNAME|IFS|LINENO|OPT(ARG|IND)|PPID|(OLD)?PWD|S?RANDOM|REPLY|SECONDS|");
+
   private record Binding(Setting setting, Branch branch, int filesSourced) {}
 
   private final Map<String, Binding> bindings = new HashMap<>();
   private final Map<String, Branch> exported = new HashMap<>();
   private final Set<String> testedWhileUnset = new HashSet<>();
+  private final boolean complete;
   private int filesSourced;
 
-  ShellVariables(Map<String, Setting> inherited) {
+  /** {@code complete} says that a variable which is not inherited is unset. */
+  ShellVariables(Map<String, Setting> inherited, boolean complete) {
+    this.complete = complete;
     Branch always = new Branch(null);
     inherited.forEach((name, setting) -> bindings.put(name, new Binding(setting, always, 0)));
     inherited.keySet().forEach(name -> exported.put(name, always));
@@ -49,22 +58,43 @@ final class ShellVariables {
   }
 
   /** Notes that the script supplies a value only if there is none. */
-  void assignIfUnset(String name) {
+  void assignIfUnset(Reference reference, Branch branch) {
+    String name = reference.name();
     Binding binding = bindings.get(name);
-    if (binding == null || binding.setting().value().is("")) {
-      Origin origin = binding == null ? Origin.FALLBACK : binding.setting().origin();
+    if (binding == null) {
       bindings.put(
-          name, new Binding(new Setting(Text.UNKNOWN, origin), new Branch(null), filesSourced));
+          name,
+          new Binding(new Setting(whileUnset(reference), Origin.FALLBACK), branch, filesSourced));
+    } else if (binding.setting().value().is("")) {
+      Setting filled = new Setting(Text.UNKNOWN, binding.setting().origin());
+      bindings.put(name, new Binding(filled, new Branch(null), filesSourced));
     }
   }
 
+  /** What a reference gives to a variable that neither the container's env nor the script sets. */
+  private Text whileUnset(Reference reference) {
+    Text value = reference.modifier().isEmpty() ? Text.EMPTY : reference.plainDefault();
+    if (filesSourced > 0
+        || bindings.containsKey("BASH_ENV")
+        || SPECIAL.matcher(reference.name()).matches()) {
+      return Text.UNKNOWN;
+    }
+    if (complete) {
+      return value;
+    }
+    // The image, envFrom or a webhook may set it.
+    return value.isKnown() || reference.modifier().startsWith(":?")
+        ? Text.FROM_ENVIRONMENT
+        : Text.UNKNOWN;
+  }
+
   void export(String name, Branch branch) {
-    assignIfUnset(name);
+    assignIfUnset(new Reference(name, "", true), branch);
     exported.merge(name, branch, (earlier, later) -> earlier.isOver() ? later : earlier);
   }
 
   void unset(String name, Branch branch) {
-    assign(name, new Text(""), branch);
+    assign(name, Text.EMPTY, branch);
     exported.remove(name);
   }
 
@@ -73,14 +103,14 @@ final class ShellVariables {
     filesSourced++;
   }
 
-  Text expand(Reference reference) {
+  Text expand(Reference reference, Branch branch) {
     if (reference.modifier().startsWith(":=") || reference.modifier().startsWith("=")) {
-      assignIfUnset(reference.name());
+      assignIfUnset(reference, branch);
     }
     Binding binding = bindings.get(reference.name());
     if (binding == null) {
       testedWhileUnset.add(reference.name());
-      return Text.UNKNOWN;
+      return whileUnset(reference);
     }
     Text value = binding.setting().value();
     boolean current =
@@ -101,7 +131,9 @@ final class ShellVariables {
 
   private Setting inherited(String name, Binding binding) {
     if (binding.branch().isOver()) {
-      return testedWhileUnset.contains(name) ? Setting.FALLBACK : Setting.MAYBE;
+      return testedWhileUnset.contains(name) || binding.setting().origin() == Origin.FALLBACK
+          ? Setting.FALLBACK
+          : Setting.MAYBE;
     }
     // Without an export it still gets there if the image has the name, or under set -a.
     Branch export = exported.get(name);

@@ -35,10 +35,20 @@ sealed interface Token {
   /** Text that stands for itself, holes aside. */
   record Literal(String text) implements Part {}
 
+  /** {@code $((expression))}. */
+  record Calculation(String expression) implements Part {}
+
   /** {@code $NAME} or {@code ${NAME...}}; {@code modifier} is what follows the name in braces. */
   record Reference(String name, String modifier, boolean quoted) implements Part {
     boolean hasDefault() {
       return Stream.of(":-", ":=", ":?", "-", "=").anyMatch(modifier::startsWith);
+    }
+
+    /** Its default, where that is plain text. */
+    Text plainDefault() {
+      return modifier.matches(":?[-=][\\w.,:/=^-]*+")
+          ? new Text(modifier.replaceFirst(":?[-=]", ""))
+          : Text.UNKNOWN;
     }
   }
 }

@@ -1,19 +1,39 @@
 package dev.rankwire.library;
 
 import dev.rankwire.Finding;
+import dev.rankwire.launch.Evidence;
 import dev.rankwire.plan.PodPlan;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** How one library is configured. */
-interface LibrarySetup {
+/** How one library is configured. A {@code plan} is null until the hardware is known. */
+public interface LibrarySetup {
   /** The variables that choose its devices. If the user sets one, we write none of its own. */
   List<String> selectors();
 
+  /** The names of its config files, which our variables would beat. Mounting one selects too. */
+  default List<String> configFileNames() {
+    return List.of();
+  }
+
   List<Variable> variables();
 
-  /** Its state when the user sets no selector; {@code plan} is null until hardware is known. */
-  LibraryState state(@Nullable PodPlan plan);
+  /** Whether the launch calls on it to cross the network, whatever devices it then gets. */
+  Evidence use();
+
+  /** Whether it can use these NICs. */
+  boolean canUse(@Nullable PodPlan plan);
+
+  /** Whether a flag of the command chooses its devices, though we still write its variables. */
+  default boolean isOverriddenByFlag() {
+    return false;
+  }
+
+  /** Whether any of its variables may take effect. */
+  default boolean takesValues(@Nullable PodPlan plan) {
+    return use() != Evidence.No && canUse(plan) && !isOverriddenByFlag();
+  }
 
   /** The variables whose value {@code perRankEnv} can make differ by rank. */
   default List<RankDevices.Selector> rankSelectors() {
@@ -25,11 +45,13 @@ interface LibrarySetup {
     return List.of();
   }
 
+  /** About the values that we give it. Asked only if the launch may use them. */
   default List<Finding> warnings(@Nullable PodPlan plan) {
     return List.of();
   }
 
-  static LibraryState activeIf(boolean used) {
-    return used ? LibraryState.Active : LibraryState.Unused;
+  /** The user's setting, as written, that keeps it off RDMA where the launch needs it. */
+  default Optional<String> forcedToTcp() {
+    return Optional.empty();
   }
 }

@@ -1,43 +1,108 @@
 package dev.rankwire.library;
 
+import dev.rankwire.launch.EngineContainer;
+import dev.rankwire.launch.Evidence;
+import dev.rankwire.launch.Launch;
 import dev.rankwire.launch.Text;
+import dev.rankwire.plan.Parallelism;
 import dev.rankwire.plan.PodPlan;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** NCCL and RCCL, which pick each GPU's nearest NIC from the pod's list. */
-record NcclSetup(Context context) implements LibrarySetup {
+record NcclSetup(EngineFacts facts) implements LibrarySetup {
+  static final String CROSS_NIC = "NCCL_CROSS_NIC";
+
   private static final String DEVICES = "NCCL_IB_HCA";
+  private static final String CONFIG_FILE = "NCCL_CONF_FILE";
 
   @Override
   public List<String> selectors() {
     boolean setByVllm =
-        context
+        facts
             .launch()
             .variable(RankDevices.VLLM_VARIABLES)
             .filter(names -> !names.isKnown() || names.chars().contains(DEVICES))
             .isPresent();
-    return setByVllm ? List.of(DEVICES, RankDevices.VLLM_VARIABLES) : List.of(DEVICES);
+    return setByVllm
+        ? List.of(DEVICES, CONFIG_FILE, RankDevices.VLLM_VARIABLES)
+        : List.of(DEVICES, CONFIG_FILE);
+  }
+
+  @Override
+  public List<String> configFileNames() {
+    return List.of("nccl.conf");
   }
 
   @Override
   public List<Variable> variables() {
-    LibrarySettings settings = context.settings();
+    LibrarySettings settings = facts.settings();
     List<Variable> variables = new ArrayList<>();
     // Without the equals sign, mlx5_1 would also match mlx5_10.
-    variables.add(
-        context.onVerbs(DEVICES, plan -> "=" + Nics.withPorts(context.podNics(plan)), ""));
-    variables.addAll(Variables.ifSet("NCCL_IB_GID_INDEX", settings.gidIndex()));
+    variables.add(facts.onVerbs(DEVICES, plan -> "=" + Nics.withPorts(facts.listedNics(plan))));
+    variables.addAll(Variables.ifSet("NCCL_IB_GID_INDEX", facts.groupGidIndex()));
     variables.addAll(Variables.ifSet("NCCL_IB_TC", settings.trafficClass()));
     variables.addAll(Variables.exactInterface("NCCL_SOCKET_IFNAME", settings.tcpInterface()));
+    // 0 breaks the GPU-initiated networking that DeepEP asks of NCCL.
+    if (settings.rails() == Rails.Isolated && new DeepEpSetup(facts).use() == Evidence.No) {
+      variables.add(facts.onVerbs(CROSS_NIC, plan -> "0"));
+    }
     return variables;
   }
 
   @Override
-  public LibraryState state(@Nullable PodPlan plan) {
-    boolean disabled =
-        context.launch().variable("NCCL_IB_DISABLE").filter(Text::isTrue).isPresent();
-    return LibrarySetup.activeIf(!disabled && context.hasVerbs(plan));
+  public Evidence use() {
+    if (disabledBy().isPresent()) {
+      return Evidence.No;
+    }
+    Optional<Parallelism> sizes = facts.sizes().parallelism();
+    if (sizes.isEmpty() || !facts.launch().engineFound()) {
+      return Evidence.Maybe;
+    }
+    if (sizes.get().worldSize() == 1) {
+      return facts.launch().incomplete() ? Evidence.Maybe : Evidence.No;
+    }
+    return Evidence.of(facts.hasRdmaAccess() || spansPods());
+  }
+
+  private boolean spansPods() {
+    int world = facts.sizes().parallelism().map(Parallelism::worldSize).orElse(0);
+    EngineContainer.GpuRequest gpus = facts.container().devices().gpus();
+    return facts.gpus().statedPods().orElse(1) > 1
+        || (gpus != null && !facts.container().devices().seesAllGpus() && world > gpus.count());
+  }
+
+  private Optional<String> disabledBy() {
+    Launch launch = facts.launch();
+    return launch
+        .variable("NCCL_IB_DISABLE")
+        .filter(Text::isTrue)
+        .map(value -> "NCCL_IB_DISABLE=" + value.chars())
+        .or(
+            () ->
+                launch
+                    .variable("NCCL_NET")
+                    .filter(net -> net.chars().equalsIgnoreCase("Socket"))
+                    .map(net -> "NCCL_NET=" + net.chars()));
+  }
+
+  /** A network plugin, as on EFA, works with NCCL's own InfiniBand transport off. */
+  @Override
+  public Optional<String> forcedToTcp() {
+    return disabledBy()
+        .filter(setting -> spansPods() && facts.hasRdmaAccess() && facts.hasVerbs(null))
+        .filter(setting -> facts.launch().variable("NCCL_NET_PLUGIN").isEmpty());
+  }
+
+  @Override
+  public boolean canUse(@Nullable PodPlan plan) {
+    return facts.hasVerbs(plan);
+  }
+
+  @Override
+  public boolean takesValues(@Nullable PodPlan plan) {
+    return LibrarySetup.super.takesValues(plan) || facts.settings().tcpInterface() != null;
   }
 }

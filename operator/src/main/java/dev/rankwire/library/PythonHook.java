@@ -11,7 +11,6 @@ import dev.rankwire.launch.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -36,11 +35,15 @@ public record PythonHook(String mountPath, String fileName) {
    * A user's PYTHONPATH is never edited. Unless it lists our folder, the hook goes into one of its
    * folders as a package, which Python prefers to a module of the same name beside it.
    */
-  static PythonHook place(Context context) {
-    List<String> entries = entries(context);
+  static PythonHook place(EngineFacts facts) {
+    if (facts.container().isRunning()) {
+      return IN_OWN_FOLDER;
+    }
+    List<String> entries = entries(facts);
     if (entries.contains(FOLDER)
-        || (context.isSetBy(PATH, Origin.MAYBE) && context.launch().mentions(FOLDER))) {
-      if (isMounted(context, FOLDER)) {
+        || (facts.isSetBy(PATH, Origin.MAYBE)
+            && facts.container().words().stream().anyMatch(word -> word.contains(FOLDER)))) {
+      if (isMounted(facts, FOLDER)) {
         throw new Refusal(
             Reason.PerRankEnvUnavailable,
             "The hook goes in %s, which overlaps a volume of the container. Mount that volume elsewhere, or write perRankEnv: Pod"
@@ -51,19 +54,19 @@ public record PythonHook(String mountPath, String fileName) {
     return entries.stream()
         .filter(PythonHook::isPlainFolder)
         .map(entry -> entry + "/sitecustomize")
-        .filter(folder -> !isMounted(context, folder))
+        .filter(folder -> !isMounted(facts, folder))
         .map(folder -> new PythonHook(folder, "__init__.py"))
         .findFirst()
         .orElseThrow(
             () ->
                 new Refusal(
                     Reason.PerRankEnvUnavailable,
-                    "The container's PYTHONPATH shows no folder outside its volumes that could hold the hook. Start it with ours, as in PYTHONPATH=%s:/your/folder"
+                    "The container's PYTHONPATH shows no folder outside its volumes that could hold the hook. Start it with the hook's, as in PYTHONPATH=%s:/your/folder"
                         .formatted(FOLDER)));
   }
 
-  private static List<String> entries(Context context) {
-    String path = context.launch().variable(PATH).map(Text::chars).orElse("");
+  private static List<String> entries(EngineFacts facts) {
+    String path = facts.launch().variable(PATH).map(Text::chars).orElse("");
     return Stream.of(path.split(":")).map(PythonHook::withoutLastSlash).toList();
   }
 
@@ -72,8 +75,8 @@ public record PythonHook(String mountPath, String fileName) {
         && !entry.matches("/(proc|sys|dev)(/.*)?|.*\\.(zip|egg|whl)|.*(//|/\\.).*");
   }
 
-  private static boolean isMounted(Context context, String folder) {
-    return context.container().mountPaths().stream()
+  private static boolean isMounted(EngineFacts facts, String folder) {
+    return facts.container().mountPaths().stream()
         .map(mount -> withoutLastSlash(mount) + "/")
         .anyMatch(mount -> (folder + "/").startsWith(mount) || mount.startsWith(folder + "/"));
   }
@@ -83,25 +86,26 @@ public record PythonHook(String mountPath, String fileName) {
   }
 
   /** Our PYTHONPATH, when the hook needs it and the container's env has none. */
-  Optional<Variable> pathVariable(Context context) {
-    return equals(IN_OWN_FOLDER) && !context.inContainerEnv(PATH)
+  Optional<Variable> pathVariable(EngineFacts facts) {
+    return equals(IN_OWN_FOLDER) && !facts.container().hasVariable(PATH)
         ? Optional.of(new Variable.Literal(PATH, FOLDER))
         : Optional.empty();
   }
 
-  List<Finding> warnings(Context context) {
-    List<Finding> warnings = new ArrayList<>();
-    if (pathVariable(context).isPresent()) {
-      warnings.add(
-          Context.unverified(
-              "The hook's PYTHONPATH replaces any that the image sets. If the image has one, repeat it under env; if not, silence this with PYTHONPATH=%s there."
-                  .formatted(FOLDER)));
-    }
-    if (context.isSetBy(PATH, Origin.MAYBE)) {
-      warnings.add(
-          Context.unverified(
-              "The command may change PYTHONPATH. Make sure that it keeps %s".formatted(FOLDER)));
-    }
-    return warnings;
+  /** Whether the command may set a PYTHONPATH that leaves the hook out. */
+  static boolean mayBeDroppedBy(EngineFacts facts) {
+    boolean extended = facts.launch().refersTo(PATH);
+    return !extended
+        && (facts.isSetBy(PATH, Origin.MAYBE)
+            || (facts.container().isRunning() && facts.isSetBy(PATH, Origin.SCRIPT)));
+  }
+
+  List<Finding> warnings(EngineFacts facts) {
+    return pathVariable(facts).isEmpty()
+        ? List.of()
+        : List.of(
+            LaunchWarnings.unverified(
+                "The hook's PYTHONPATH replaces any that the image sets. If the image has one, repeat it under env; if not, silence this with PYTHONPATH=%s there."
+                    .formatted(FOLDER)));
   }
 }

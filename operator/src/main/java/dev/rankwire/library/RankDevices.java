@@ -7,6 +7,8 @@ import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.hardware.Nic;
 import dev.rankwire.hardware.Vendor;
+import dev.rankwire.launch.Evidence;
+import dev.rankwire.library.mooncake.MooncakeSetup;
 import dev.rankwire.plan.Engine;
 import dev.rankwire.plan.GpuPlan;
 import dev.rankwire.plan.PodPlan;
@@ -15,84 +17,97 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Delivers UCX's and UCC's device variables in the way that {@code perRankEnv} asks for. */
-final class RankDevices {
+/** Delivers the variables that can differ by rank, in the way that {@code perRankEnv} asks for. */
+public final class RankDevices {
   static final String VLLM_MAPPING = "VLLM_GPU_NIC_PCIE_MAPPING";
   static final String VLLM_VARIABLES = "VLLM_NIC_SELECTION_VARS";
 
-  /** A variable that names devices, with a value that the library treats as unset. */
-  record Selector(String name, Function<List<Nic>, String> value, String neutral) {}
+  /** A variable of UCX or UCC that names devices. */
+  public record Selector(String name, Function<List<Nic>, String> value) {}
 
-  private final Context context;
+  private final EngineFacts facts;
   private final List<Selector> selectors;
+  private final Optional<BiFunction<PodPlan, GpuPlan, String>> mooncakeDevice;
   private final PerRankEnv mode;
-  private final Optional<PythonHook> hook;
 
-  RankDevices(Context context, List<Selector> selectors) {
-    this.context = context;
+  /** {@code mooncakeDevice} gives a GPU's own MOONCAKE_DEVICE, where a store reads that. */
+  RankDevices(
+      EngineFacts facts,
+      List<Selector> selectors,
+      Optional<BiFunction<PodPlan, GpuPlan, String>> mooncakeDevice) {
+    this.facts = facts;
     this.selectors = selectors;
-    PerRankEnv asked = context.settings().perRankEnv();
+    PerRankEnv asked = facts.settings().perRankEnv();
     if (asked == PerRankEnv.VllmNative) {
-      checkVllmNative(context);
+      checkVllmNative(facts);
     }
-    boolean userMaps = context.userSets(VLLM_MAPPING) || context.userSets(VLLM_VARIABLES);
-    this.mode = selectors.isEmpty() || userMaps ? PerRankEnv.Pod : asked;
-    this.hook =
-        mode == PerRankEnv.PythonHook ? Optional.of(PythonHook.place(context)) : Optional.empty();
+    this.mooncakeDevice = asked == PerRankEnv.PythonHook ? mooncakeDevice : Optional.empty();
+    boolean userMaps = facts.userSets(VLLM_MAPPING) || facts.userSets(VLLM_VARIABLES);
+    boolean nothingToSet = selectors.isEmpty() && this.mooncakeDevice.isEmpty();
+    this.mode = nothingToSet || userMaps || isIsolated() ? PerRankEnv.Pod : asked;
   }
 
-  private static void checkVllmNative(Context context) {
-    if (!context.runs(Engine.vLLM) || context.settings().gpu().vendor() != Vendor.NVIDIA) {
+  private static void checkVllmNative(EngineFacts facts) {
+    if (facts.launch().usesRay()) {
+      throw unavailable("Ray's workers do not apply vLLM's NIC mapping.");
+    }
+    boolean otherEngine = facts.launch().engineName().isPresent() && !facts.runs(Engine.vLLM);
+    if (otherEngine || facts.settings().gpu().vendor() != Vendor.NVIDIA) {
       throw new Refusal(
           Reason.InvalidSpec,
           "perRankEnv: VllmNative needs vLLM on NVIDIA GPUs. Write perRankEnv: PythonHook");
     }
-    if (context.gpus().usesRay()) {
-      throw unavailable("Ray's workers do not apply vLLM's NIC mapping.");
-    }
   }
 
-  Optional<PythonHook> hook() {
-    return hook;
+  private boolean isIsolated() {
+    return facts.settings().rails() == Rails.Isolated;
+  }
+
+  boolean usesHook() {
+    return mode == PerRankEnv.PythonHook;
+  }
+
+  boolean setsMooncakeDevice() {
+    return usesHook() && mooncakeDevice.isPresent();
   }
 
   List<Variable> variables() {
     // vLLM puts a worker's NIC before any value that is there, so a pod-wide list would undo it.
     if (mode == PerRankEnv.VllmNative) {
       return List.of(
-          context.onVerbs(VLLM_MAPPING, RankDevices::pciMapping, ""),
-          context.onVerbs(VLLM_VARIABLES, this::namesWithPort, ""));
+          facts.onVerbs(VLLM_MAPPING, RankDevices::pciMapping),
+          facts.onVerbs(VLLM_VARIABLES, this::namesWithPort));
     }
     List<Variable> variables = new ArrayList<>();
     for (Selector selector : selectors) {
       variables.add(
-          context.onVerbs(
-              selector.name(),
-              plan -> selector.value().apply(context.podNics(plan)),
-              selector.neutral()));
+          facts.onVerbs(selector.name(), plan -> selector.value().apply(facts.listedNics(plan))));
     }
-    if (mode == PerRankEnv.PythonHook) {
+    if (usesHook()) {
       variables.add(
-          context.onVerbs(
+          facts.onVerbs(
               "RANKWIRE_RANK_ENV",
-              plan -> JsonText.object(context.gpus().byContainerIndex(plan), this::rankEnv),
-              "{}"));
+              plan ->
+                  JsonText.object(facts.gpus().byContainerIndex(plan), gpu -> rankEnv(plan, gpu))));
     }
     return variables;
   }
 
-  private String rankEnv(GpuPlan gpu) {
+  private String rankEnv(PodPlan plan, GpuPlan gpu) {
     Map<String, String> values = new LinkedHashMap<>();
     selectors.forEach(selector -> values.put(selector.name(), selector.value().apply(gpu.nics())));
+    mooncakeDevice.ifPresent(device -> values.put(MooncakeSetup.DEVICE, device.apply(plan, gpu)));
     return JsonText.object(values);
   }
 
+  /** Its keys are PCI addresses, so a map of the whole node suits a pod on any GPUs. */
   private static String pciMapping(PodPlan plan) {
     List<String> pairs = new ArrayList<>();
-    for (GpuPlan gpu : plan.visible()) {
+    for (GpuPlan gpu : plan.gpusKnown() ? plan.visible() : plan.node().gpus()) {
       Nic nic = gpu.nics().get(0);
       if (gpu.gpu().pci() == null || nic.pci() == null) {
         throw unavailable(
@@ -117,24 +132,43 @@ final class RankDevices {
   }
 
   List<Finding> warnings(@Nullable PodPlan plan) {
-    List<Finding> warnings = new ArrayList<>();
-    PerRankEnv asked = context.settings().perRankEnv();
-    if (asked != PerRankEnv.Pod && (mode != asked || !context.hasVerbs(plan))) {
-      warnings.add(
+    PerRankEnv asked = facts.settings().perRankEnv();
+    if (asked == PerRankEnv.Pod) {
+      return List.of();
+    }
+    if (mode != asked || !facts.hasVerbs(plan)) {
+      String why =
+          isIsolated()
+              ? "on isolated rails, ranks with one NIC each could not reach each other. Remove the field."
+              : "UCX is overridden, is not in libraries or has no InfiniBand or RoCE device here. Remove the field, or the container's own UCX_NET_DEVICES.";
+      return List.of(
           new Finding(
               Reason.PerRankEnvUnavailable,
-              "perRankEnv: %s has no effect, because UCX is overridden, is not in libraries or has no InfiniBand or RoCE device here. Remove the field, or the container's own UCX_NET_DEVICES."
+              "perRankEnv: %s has no effect: %s".formatted(asked, why)));
+    }
+    List<Finding> warnings = new ArrayList<>();
+    if (facts.settings().rails() == null
+        && !selectors.isEmpty()
+        && new UcxSetup(facts).use() != Evidence.No) {
+      warnings.add(
+          new Finding(
+              Reason.RailsUnknown,
+              "perRankEnv: %s gives each rank only its own NICs, so two ranks can talk only if the rails are routed. If they are, write fabric.rails: Routed; else remove perRankEnv."
                   .formatted(asked)));
     }
     if (mode == PerRankEnv.VllmNative
         && plan != null
-        && plan.visible().stream().anyMatch(gpu -> gpu.nics().size() > 1)) {
+        && plan.node().gpus().stream().anyMatch(gpu -> gpu.nics().size() > 1)) {
       warnings.add(
           new Finding(
               Reason.PerRankEnvUnavailable,
               "vLLM's mapping takes one NIC for each GPU, so UCX leaves the others idle. To use them all, write perRankEnv: PythonHook"));
     }
-    hook.ifPresent(placed -> warnings.addAll(placed.warnings(context)));
+    if (usesHook() && PythonHook.mayBeDroppedBy(facts)) {
+      warnings.add(
+          LaunchWarnings.unverified(
+              "The command may replace PYTHONPATH, and the hook with it. Extend it instead, as in PYTHONPATH=/your/folder:$PYTHONPATH"));
+    }
     return warnings;
   }
 }

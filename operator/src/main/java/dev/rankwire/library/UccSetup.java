@@ -4,6 +4,7 @@ import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.hardware.LinkLayer;
 import dev.rankwire.hardware.Nic;
+import dev.rankwire.launch.Evidence;
 import dev.rankwire.plan.Engine;
 import dev.rankwire.plan.PodPlan;
 import java.util.ArrayList;
@@ -16,12 +17,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** UCC's collectives, which only the UCC fork of vLLM calls. */
-record UccSetup(Context context) implements LibrarySetup {
+record UccSetup(EngineFacts facts) implements LibrarySetup {
   private static final String MLX5_DEVICES = "UCC_TL_MLX5_NET_DEVICES";
   private static final String SHARP_DEVICES = "UCC_TL_SHARP_DEVICES";
 
   UccSetup {
-    LibrarySettings settings = context.settings();
+    LibrarySettings settings = facts.settings();
+    if (settings.vllmAllReduce() && !mayRunVllm(facts)) {
+      throw new Refusal(
+          Reason.InvalidSpec,
+          "ucc.vllmAllReduce is for vLLM, and the engine is another. Remove it.");
+    }
     List<String> transports = transports(settings);
     for (String transport : transports) {
       if (!settings.gpu().uccTransports().contains(transport)
@@ -47,13 +53,17 @@ record UccSetup(Context context) implements LibrarySetup {
     return List.copyOf(transports);
   }
 
-  static boolean isUsed(Context context) {
-    return context.runs(Engine.vLLM)
-        && context
+  private static boolean mayRunVllm(EngineFacts facts) {
+    return facts.runs(Engine.vLLM) || facts.launch().engineName().isEmpty();
+  }
+
+  static boolean isUsed(EngineFacts facts) {
+    return mayRunVllm(facts)
+        && facts
             .launch()
             .variable("VLLM_USE_UCC")
             .map(value -> !value.is("0"))
-            .orElse(context.settings().vllmAllReduce());
+            .orElse(facts.settings().vllmAllReduce());
   }
 
   @Override
@@ -68,9 +78,13 @@ record UccSetup(Context context) implements LibrarySetup {
   public List<Variable> variables() {
     List<Variable> variables = new ArrayList<>();
     variables.add(new Variable.Literal("UCC_CLS", "basic"));
-    variables.add(
-        new Variable.Literal("UCC_TLS", String.join(",", transports(context.settings()))));
-    new TreeMap<>(context.settings().uccTune())
+    variables.add(new Variable.Literal("UCC_TLS", String.join(",", transports(facts.settings()))));
+    // UCC's stock ucc.conf sets this one, which then beats UCC_TLS.
+    if (isAskedFor() && Stream.of("UCC_TLS", "TORCH_UCC_TLS").noneMatch(facts::userSets)) {
+      variables.add(
+          new Variable.Literal("UCC_CL_BASIC_TLS", String.join(",", transports(facts.settings()))));
+    }
+    new TreeMap<>(facts.settings().uccTune())
         .forEach(
             (transport, tuning) ->
                 variables.add(
@@ -82,18 +96,18 @@ record UccSetup(Context context) implements LibrarySetup {
 
   @Override
   public List<Variable> keptWhenOverridden() {
-    return Variables.ifSet("VLLM_USE_UCC", context.settings().vllmAllReduce() ? "1" : null);
+    return Variables.ifSet("VLLM_USE_UCC", facts.settings().vllmAllReduce() ? "1" : null);
   }
 
   @Override
   public List<RankDevices.Selector> rankSelectors() {
-    List<String> transports = transports(context.settings());
+    List<String> transports = transports(facts.settings());
     List<RankDevices.Selector> selectors = new ArrayList<>();
     if (transports.contains("mlx5")) {
-      selectors.add(new RankDevices.Selector(MLX5_DEVICES, Nics::withPorts, ""));
+      selectors.add(new RankDevices.Selector(MLX5_DEVICES, Nics::withPorts));
     }
     if (transports.contains("sharp")) {
-      selectors.add(new RankDevices.Selector(SHARP_DEVICES, UccSetup::sharpDevices, ""));
+      selectors.add(new RankDevices.Selector(SHARP_DEVICES, UccSetup::sharpDevices));
     }
     return selectors;
   }
@@ -108,7 +122,27 @@ record UccSetup(Context context) implements LibrarySetup {
   }
 
   @Override
-  public LibraryState state(@Nullable PodPlan plan) {
-    return LibrarySetup.activeIf(isUsed(context));
+  public List<String> configFileNames() {
+    return List.of("/ucc.conf");
+  }
+
+  private boolean isAskedFor() {
+    LibrarySettings settings = facts.settings();
+    return settings.vllmAllReduce()
+        || settings.uccSharp()
+        || !settings.uccTransports().isEmpty()
+        || !settings.uccTune().isEmpty();
+  }
+
+  /** The image may turn UCC on, which a resource with UCC settings suggests. */
+  @Override
+  public Evidence use() {
+    return Evidence.of(isUsed(facts))
+        .or(isAskedFor() && mayRunVllm(facts) ? Evidence.Maybe : Evidence.No);
+  }
+
+  @Override
+  public boolean canUse(@Nullable PodPlan plan) {
+    return true;
   }
 }

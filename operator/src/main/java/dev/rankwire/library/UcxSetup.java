@@ -1,43 +1,55 @@
 package dev.rankwire.library;
 
 import dev.rankwire.Finding;
+import dev.rankwire.Reason;
+import dev.rankwire.hardware.LinkLayer;
+import dev.rankwire.launch.Evidence;
 import dev.rankwire.launch.Launch;
 import dev.rankwire.launch.Text;
 import dev.rankwire.plan.PodPlan;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** UCX, under NIXL and UCC. Naming devices removes its TCP fallback, so we do so with care. */
-record UcxSetup(Context context) implements LibrarySetup {
+record UcxSetup(EngineFacts facts) implements LibrarySetup {
+  private static final String REACHABILITY = "UCX_IB_ROCE_REACHABILITY_MODE";
+
   @Override
   public List<String> selectors() {
-    return List.of("UCX_NET_DEVICES", RankDevices.VLLM_MAPPING, RankDevices.VLLM_VARIABLES);
+    return List.of(
+        "UCX_NET_DEVICES", RankDevices.VLLM_MAPPING, RankDevices.VLLM_VARIABLES, "UCX_CONFIG_DIR");
+  }
+
+  @Override
+  public List<String> configFileNames() {
+    return List.of("/ucx.conf", "/etc/ucx");
   }
 
   @Override
   public List<Variable> variables() {
     List<Variable> variables = new ArrayList<>();
-    variables.addAll(Variables.ifSet("UCX_IB_GID_INDEX", context.settings().gidIndex()));
-    variables.addAll(Variables.ifSet("UCX_IB_TRAFFIC_CLASS", context.settings().trafficClass()));
+    variables.addAll(Variables.ifSet("UCX_IB_GID_INDEX", facts.groupGidIndex()));
+    variables.addAll(Variables.ifSet("UCX_IB_TRAFFIC_CLASS", facts.settings().trafficClass()));
     return variables;
   }
 
   @Override
   public List<RankDevices.Selector> rankSelectors() {
-    String tcp = context.settings().tcpInterface();
+    String tcp = facts.settings().tcpInterface();
     String suffix = tcp == null ? "" : "," + tcp;
     return usesRdma()
         ? List.of(
-            new RankDevices.Selector(
-                "UCX_NET_DEVICES", nics -> Nics.withPorts(nics) + suffix, "all"))
+            new RankDevices.Selector("UCX_NET_DEVICES", nics -> Nics.withPorts(nics) + suffix))
         : List.of();
   }
 
   private boolean usesRdma() {
-    return context.container().devices().rdmaAccess()
-        && context.hasVerbs(null)
-        && context.launch().variable("UCX_TLS").map(UcxSetup::allowsRdma).orElse(true);
+    return facts.hasRdmaAccess()
+        && facts.hasVerbs(null)
+        && facts.launch().variable("UCX_TLS").map(UcxSetup::allowsRdma).orElse(true);
   }
 
   private static boolean allowsRdma(Text transports) {
@@ -52,20 +64,104 @@ record UcxSetup(Context context) implements LibrarySetup {
   }
 
   @Override
-  public LibraryState state(@Nullable PodPlan plan) {
-    Launch launch = context.launch();
-    boolean called =
-        UccSetup.isUsed(context) || launch.maySelect("nixl") || launch.maySelect("lmcache");
-    return LibrarySetup.activeIf(called && usesRdma() && context.hasVerbs(plan));
+  public Evidence use() {
+    // LMCache chooses its transport in a config of its own.
+    boolean mayChoose =
+        facts.launch().choosesConnector() || facts.selects("lmcache") != Evidence.No;
+    return Evidence.of(UccSetup.isUsed(facts))
+        .or(nixl())
+        .or(mayChoose ? Evidence.Maybe : Evidence.No);
+  }
+
+  /** Whether NIXL runs, and on UCX, which is its default backend. */
+  private Evidence nixl() {
+    Launch launch = facts.launch();
+    List<Text> backends = new ArrayList<>();
+    launch.variable("SGLANG_DISAGGREGATION_NIXL_BACKEND").ifPresent(backends::add);
+    launch
+        .flag("--kv-transfer-config")
+        .flatMap(JsonText::read)
+        .map(JsonText::vllmConnectors)
+        .orElse(List.of())
+        .forEach(
+            connector ->
+                connector
+                    .at("/kv_connector_extra_config/backends")
+                    .forEach(name -> backends.add(new Text(name.asText()))));
+    return facts
+        .selects("nixl")
+        .and(
+            backends.stream()
+                .map(name -> name.names("ucx"))
+                .reduce(Evidence::or)
+                .orElse(Evidence.Yes));
+  }
+
+  @Override
+  public boolean canUse(@Nullable PodPlan plan) {
+    return usesRdma() && facts.hasVerbs(plan);
+  }
+
+  /** Between the nodes of one NVLink domain, cuda_ipc carries what RDMA would. */
+  @Override
+  public Optional<String> forcedToTcp() {
+    boolean overNvlink =
+        facts.launch().variable("UCX_CUDA_IPC_ENABLE_MNNVL").filter(Text::isTrue).isPresent();
+    return facts
+        .launch()
+        .variable("UCX_TLS")
+        .filter(
+            transports ->
+                transports.isKnown()
+                    && !allowsRdma(transports)
+                    && !transports.chars().contains("srd"))
+        .filter(transports -> use() == Evidence.Yes && !overNvlink)
+        .map(transports -> "UCX_TLS=" + transports.chars());
   }
 
   @Override
   public List<Finding> warnings(@Nullable PodPlan plan) {
-    if (!usesRdma() && context.launch().variable("UCX_TLS").filter(v -> !v.isKnown()).isPresent()) {
+    if (facts
+        .launch()
+        .variable("UCX_TLS")
+        .filter(value -> !value.isKnown() && !allowsRdma(value))
+        .isPresent()) {
       return List.of(
-          Context.unverified(
+          LaunchWarnings.unverified(
               "UCX_TLS is known only at run time and may be TCP alone, so UCX_NET_DEVICES is left out. Write it out, as in UCX_TLS=rc,sm,self,cuda"));
     }
-    return List.of();
+    if (plan == null || use() != Evidence.Yes || !canUse(plan)) {
+      return List.of();
+    }
+    return facts.settings().rails() == Rails.Isolated ? crossesRails(plan) : crowdsOneNic(plan);
+  }
+
+  /** The setting is right only if each rail is one subnet, which no single pod can tell. */
+  private List<Finding> crossesRails(PodPlan plan) {
+    if (!facts.isOn(plan, LinkLayer.Ethernet)
+        || Stream.of(REACHABILITY, "UCX_IB_ROCE_LOCAL_SUBNET").anyMatch(facts::userSets)) {
+      return List.of();
+    }
+    return List.of(
+        LaunchWarnings.unverified(
+            "UCX may pair RoCE NICs of different rails. If each rail is one subnet, set %1$s=local_subnet; if the pod's routes keep rails apart, %1$s=route"
+                .formatted(REACHABILITY)));
+  }
+
+  /** With fewer NICs than GPUs, UCX has been seen to take the first one for every rank. */
+  private List<Finding> crowdsOneNic(PodPlan plan) {
+    int nics = facts.nearNics(plan).size();
+    int gpus = facts.gpus().inUse(plan).size();
+    if (facts.settings().perRankEnv() != PerRankEnv.Pod
+        || facts.keepsToOneRail()
+        || nics == 1
+        || nics >= gpus) {
+      return List.of();
+    }
+    return List.of(
+        new Finding(
+            Reason.SharedNic,
+            "%s GPUs share one UCX list of %s NICs, from which UCX may take the same NIC for all. If any NIC can reach any other, write perRankEnv: PythonHook and fabric.rails: Routed to give each GPU its own."
+                .formatted(gpus, nics)));
   }
 }

@@ -20,14 +20,11 @@ public sealed interface Variable {
    * Depends on the pod's NICs.
    *
    * @param value empty when the variable should not be set on that hardware; may throw a Refusal
-   * @param neutral a value that the library treats as unset. Per-pod delivery needs it, because the
-   *     template names its variables before the hardware is known.
    */
-  record Planned(String name, Function<PodPlan, Optional<String>> value, String neutral)
-      implements Variable {
+  record Planned(String name, Function<PodPlan, Optional<String>> value) implements Variable {
     /**
-     * Linux starts no process with a variable or argument of 128 KiB, and a command may add to
-     * ours.
+     * Linux starts no process with a variable or argument of 128 KiB, and a command may add to this
+     * one.
      */
     private static final int MAX_LENGTH = 120 * 1024;
 

@@ -7,16 +7,16 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Short ways to state a variable. */
-final class Variables {
+public final class Variables {
   private Variables() {}
 
   /** A variable that has a value on any hardware. */
-  static Variable planned(String name, Function<PodPlan, String> value) {
-    return new Variable.Planned(name, value.andThen(Optional::of), "");
+  public static Variable planned(String name, Function<PodPlan, String> value) {
+    return new Variable.Planned(name, value.andThen(Optional::of));
   }
 
   /** The variable, if the resource gives it a value. */
-  static List<Variable> ifSet(String name, @Nullable Object value) {
+  public static List<Variable> ifSet(String name, @Nullable Object value) {
     return value == null ? List.of() : List.of(new Variable.Literal(name, value.toString()));
   }
 

@@ -3,5 +3,7 @@ package dev.rankwire.plan;
 /** The inference server, which decides how ranks are laid over GPUs. */
 public enum Engine {
   SGLang,
-  vLLM
+  vLLM,
+  /** Any other, such as TensorRT-LLM. It gets the libraries' lists and no map. */
+  Other
 }

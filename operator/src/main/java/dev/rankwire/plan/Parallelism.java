@@ -4,8 +4,15 @@ package dev.rankwire.plan;
 public record Parallelism(
     Engine engine, int tensor, int pipeline, int data, int context, boolean dataParallelAttention) {
 
-  /** The number of ranks. DP attention divides the TP group instead of repeating it. */
+  /**
+   * The number of ranks. SGLang's DP attention and context parallelism divide the TP group, where
+   * vLLM's prefill context parallelism repeats it.
+   */
   public int worldSize() {
-    return tensor * pipeline * (dataParallelAttention ? 1 : data);
+    return tensor * pipeline * (dataParallelAttention ? 1 : data) * repeatsForContext();
+  }
+
+  int repeatsForContext() {
+    return engine == Engine.SGLang ? 1 : context;
   }
 }

@@ -29,24 +29,34 @@ public final class RankLayouts {
     int ranksPerPod = Math.min(world, (gpusPerPod - baseGpuId - 1) / gpuIdStep + 1);
     if (world % ranksPerPod != 0) {
       throw invalid(
-          "The world size, %s, does not divide into pods of %s GPUs. Change tensorParallelSize, pipelineParallelSize or dataParallelSize, or give each pod a number of GPUs (gpusPerPod) that divides %s.",
+          "The world size, %s, does not divide into pods of %s GPUs. Change the parallel sizes, or give each pod a number of GPUs (gpusPerPod) that divides %s.",
           world, ranksPerPod, world);
     }
     List<Rank> ranks =
         switch (sizes.engine()) {
           case SGLang -> sglang(sizes, ranksPerPod, baseGpuId, gpuIdStep);
-          case vLLM -> vllm(sizes, ranksPerPod);
+          case vLLM, Other -> vllm(sizes, ranksPerPod);
         };
     return new RankLayout(world / ranksPerPod, List.copyOf(ranks));
   }
 
-  private static void checkSizes(Parallelism sizes) {
+  /** For an engine whose sizes are hidden. */
+  public static RankLayout unsized(int gpus) {
+    return new RankLayout(
+        1,
+        IntStream.range(0, gpus).mapToObj(gpu -> new Rank(0, gpu, gpu, 0, 0, gpu)).toList(),
+        false);
+  }
+
+  /** Refuses sizes with which the engine cannot start. */
+  public static void checkSizes(Parallelism sizes) {
     if (IntStream.of(sizes.tensor(), sizes.pipeline(), sizes.data(), sizes.context())
         .anyMatch(size -> size < 1)) {
       throw invalid("Every parallel size must be at least 1.");
     }
     int replicas = sizes.dataParallelAttention() ? 1 : sizes.data();
-    if ((double) sizes.tensor() * sizes.pipeline() * replicas > MAX_RANKS) {
+    if ((double) sizes.tensor() * sizes.pipeline() * replicas * sizes.repeatsForContext()
+        > MAX_RANKS) {
       throw invalid(
           "One engine instance may have at most %s ranks. Lower tensorParallelSize, pipelineParallelSize or dataParallelSize.",
           MAX_RANKS);
@@ -56,7 +66,7 @@ public final class RankLayouts {
           "dataParallelAttention is SGLang's. Remove it: vLLM runs dataParallelSize replicas of tensorParallelSize ranks.");
     }
     long attentionGroups = (long) sizes.context() * (sizes.data() / replicas);
-    if (sizes.tensor() % attentionGroups != 0) {
+    if (sizes.engine() == Engine.SGLang && sizes.tensor() % attentionGroups != 0) {
       throw invalid(
           "tensorParallelSize, %s, must be a multiple of %s, which is %s.",
           sizes.tensor(),
@@ -71,7 +81,7 @@ public final class RankLayouts {
     int tensor = sizes.tensor();
     if (!sizes.dataParallelAttention() && sizes.data() > 1 && ranksPerPod < sizes.worldSize()) {
       throw invalid(
-          "SGLang runs plain data parallelism in one pod only, and %s ranks do not fit %s GPUs. Set dataParallelAttention if the command has --enable-dp-attention; else lower dataParallelSize and add replicas.",
+          "SGLang runs plain data parallelism in one pod only, and %s ranks do not fit %s GPUs. Write dataParallelAttention: true if the command hides --enable-dp-attention; else lower the data-parallel size and add replicas.",
           sizes.worldSize(), ranksPerPod);
     }
     if (!nest(tensor, ranksPerPod)) {
@@ -100,7 +110,8 @@ public final class RankLayouts {
   }
 
   private static List<Rank> vllm(Parallelism sizes, int ranksPerPod) {
-    int replica = sizes.tensor() * sizes.pipeline();
+    int stage = sizes.tensor() * sizes.context();
+    int replica = stage * sizes.pipeline();
     if (!nest(replica, ranksPerPod)) {
       throw invalid(
           "vLLM gives a pod whole data-parallel replicas or an equal part of one, and replicas of %s ranks do not fit pods of %s GPUs. Make one of tensorParallelSize x pipelineParallelSize and gpusPerPod a multiple of the other.",
@@ -109,7 +120,7 @@ public final class RankLayouts {
     List<Rank> ranks = new ArrayList<>();
     for (int rank = 0; rank < sizes.worldSize(); rank++) {
       int tp = rank % sizes.tensor();
-      int pp = rank % replica / sizes.tensor();
+      int pp = rank % replica / stage;
       ranks.add(new Rank(rank / ranksPerPod, rank % ranksPerPod, tp, pp, rank / replica, tp));
     }
     return ranks;

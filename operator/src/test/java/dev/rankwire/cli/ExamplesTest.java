@@ -1,13 +1,16 @@
 package dev.rankwire.cli;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.rankwire.Finding;
 import dev.rankwire.inject.Delivery;
+import dev.rankwire.inject.WorkloadPlan;
 import dev.rankwire.inject.WrapperSource;
 import dev.rankwire.manifest.Document;
+import dev.rankwire.support.Fixtures;
 import dev.rankwire.target.Outcome;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -89,6 +92,8 @@ class ExamplesTest {
       textBlock =
           """
           sglang-dp-attention | MOONCAKE_DEVICE   | "2":"mlx5_4,mlx5_10","3":"mlx5_5,mlx5_11"}
+          sglang-dp-attention | RANKWIRE_RANK_ENV | "MOONCAKE_DEVICE":"mlx5_11"}}
+          sglang-dp-attention | DEEP_EP_DEVICE_TO_HCA_MAPPING | 7:mlx5_11:1
           vllm-ucc            | VLLM_USE_UCC      | 1
           vllm-nixl           | RANKWIRE_RANK_ENV | "7":{"UCX_NET_DEVICES":"mlx5_11:1"}}
           amd-mi300x          | MOONCAKE_DEVICE   | "15":"bnxt_re7"}
@@ -96,6 +101,40 @@ class ExamplesTest {
           """)
   void valuesEndAsExpected(String example, String variable, String end) throws IOException {
     assertThat(first(EXAMPLES, example).plan().env().get(variable)).endsWith(end);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          amd-mi300x                    | tensorParallelSize: 16
+          discover-tp2                  | tensorParallelSize: 2
+          sglang-config-file            | tensorParallelSize: 8
+          sglang-dp-attention           | tensorParallelSize: 16, dataParallelSize: 4, dataParallelAttention: true
+          sglang-hicache                | engine: SGLang, tensorParallelSize: 8
+          sglang-leaderworkerset        | tensorParallelSize: 16
+          sglang-prefill-decode         | tensorParallelSize: 8
+          sglang-two-nodes-host-network | tensorParallelSize: 16
+          vllm-nixl                     | engine: vLLM, tensorParallelSize: 8
+          vllm-ucc                      | engine: vLLM, tensorParallelSize: 8
+          """)
+  void declaringTheSizesChangesNoValue(String example, String sizes) throws IOException {
+    List<Document> documents =
+        Document.readAll(example, Files.readString(EXAMPLES.resolve(example + ".yaml")));
+    documents.get(0).tree().withObject("/spec").setAll(Fixtures.yaml("{" + sizes + "}"));
+    WorkloadPlan declared = run(new ManifestSet(documents)).get(0).plan();
+    WorkloadPlan read = first(EXAMPLES, example).plan();
+    assertThat(read.env()).isEqualTo(declared.env());
+    assertThat(read.layout()).isEqualTo(declared.layout());
+  }
+
+  @ParameterizedTest
+  @MethodSource("examples")
+  void noExampleLeavesItsTransferEngineToOpenEveryNic(Path file) throws IOException {
+    String text = Files.readString(file);
+    assertThat(text.contains("ib-device=$(RANKWIRE_GPU_DEVICES)"))
+        .isEqualTo(text.contains("backend=mooncake") || text.contains("--disaggregation-mode"));
   }
 
   @Test
@@ -130,21 +169,25 @@ class ExamplesTest {
       delimiter = '|',
       textBlock =
           """
-          lws-argv              | DeviceNameShadowed |              | Mooncake=Overridden, UCC=Unused, UCX=Unused, NCCL=Overridden
-          size-from-webhook     |                    | Unverified   | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active
-          nic-list-variable     |                    | NoRdmaAccess | Mooncake=Active, UCC=Unused, UCX=Unused, NCCL=Active
-          wide-expert-parallel  |                    | Unverified   | UCX=Active, NCCL=Overridden, NVSHMEM=Overridden, DeepEP=Overridden
-          exports-what-is-unset |                    |              | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active
-          vendor-script         |                    | Unverified   | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active
-          ray                   |                    | Unverified   | Mooncake=Active, UCC=Unused, UCX=Active, NCCL=Active
+          lws-argv              | DeviceNameShadowed | OwnListSuspect NothingToInject | 16 ranks on 2 pods | Mooncake=Overridden, UCC=Unused, UCX=Unused, NCCL=Overridden
+          size-from-webhook     |                    |                | sizes unknown      | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Unknown
+          nic-list-variable     |                    | NoRdmaAccess   | 8 ranks on 1 pod   | Mooncake=Active, UCC=Unused, UCX=Unused, NCCL=Unused
+          wide-expert-parallel  |                    | OwnListSuspect | 16 ranks on 2 pods | UCX=Active, NCCL=Overridden, NVSHMEM=Overridden, DeepEP=Overridden
+          exports-what-is-unset |                    |                | 8 ranks on 1 pod   | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active
+          vendor-script         |                    |                | 8 ranks on 1 pod   | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active
+          ray                   |                    |                | 16 ranks on 2 pods | Mooncake=Unknown, UCC=Unused, UCX=Unknown, NCCL=Active
           """)
-  void eachLaunchShapeGetsItsVerdict(String shape, String problem, String warning, String libraries)
+  void eachLaunchShapeGetsItsVerdict(
+      String shape, String problem, String warning, String layout, String libraries)
       throws IOException {
     Outcome outcome = first(SHAPES, shape);
     assertThat(reasons(outcome.problems())).isEqualTo(Stream.ofNullable(problem).toList());
-    assertThat(reasons(outcome.warnings())).isEqualTo(Stream.ofNullable(warning).toList());
+    assertThat(String.join(" ", reasons(outcome.warnings())))
+        .isEqualTo(requireNonNullElse(warning, ""));
+    assertThat(outcome.plan().layout()).hasToString(layout);
     assertThat(outcome.plan().libraries()).hasToString("{" + libraries + "}");
-    assertThat(outcome.plan().env()).containsEntry("RANKWIRE_NICS", String.join(",", DGX_NICS));
+    assertThat(outcome.plan().env().get("RANKWIRE_NICS"))
+        .isEqualTo(shape.equals("lws-argv") ? null : String.join(",", DGX_NICS));
   }
 
   private static List<String> reasons(List<Finding> findings) {

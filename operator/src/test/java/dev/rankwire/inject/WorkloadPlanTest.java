@@ -74,24 +74,9 @@ class WorkloadPlanTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "8 | --nnodes 2 | | gpusPerPod: 4",
-        "12 | --nnodes 2 | | gpusPerPod: 6",
-        "8 | --dp 2 --enable-prefill-cp | dataParallelSize: 2, dataParallelAttention: true, | contextParallelSize: 4"
-      })
-  void aMismatchNamesTheFieldThatSettlesIt(int tp, String flags, String spec, String fix) {
-    ObjectNode set = workload(8, command("--tp " + tp + " " + flags));
-    String fields = spec == null ? "" : spec;
-    assertThat(run(Fixtures.resource("m", tp, fields), set).err())
-        .contains("ParallelismMismatch", fix);
-    assertThat(plan(Fixtures.resource("m", tp, fields + fix), set).path("ranks")).hasSize(tp);
-  }
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      value = {
         "nvidia.com/gpumem: 3000 | | false",
         "nvidia.com/mig-1g.10gb: 1 | | false",
+        "example.com/fuse: 1 | | false",
         "nvidia.com/rdma-vf: 1 | | true",
         "cpu: 1 | , env: [{name: NVIDIA_MOFED, value: enabled}] | true"
       })

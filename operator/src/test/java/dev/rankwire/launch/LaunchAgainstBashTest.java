@@ -3,11 +3,9 @@ package dev.rankwire.launch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.rankwire.plan.Engine;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -31,6 +29,12 @@ class LaunchAgainstBashTest {
     "true",
     "false",
     "((N=#))",
+    "N=$((N * # + 1))",
+    "N=$(( (# - ${N:-1}) / 2 ))",
+    "N=$((${V:-#} * -N))",
+    "export V=$((N % 3 + #))",
+    ": $((N += #))",
+    "N=${V:-#}",
     ": ${V:=#}"
   };
   private static final String[] COMPOUND = {
@@ -50,7 +54,7 @@ class LaunchAgainstBashTest {
     "{ f%() { @; }; @; f%; }"
   };
   private static final String[] LAUNCHES = {
-    "sglang serve --tp \"$N\"", "V=9 sglang serve --tp \"$N\""
+    "sglang serve --tp \"x$N\"", "V=9 sglang serve --tp \"x$N\""
   };
 
   private final Random random = new Random(17);
@@ -86,23 +90,20 @@ class LaunchAgainstBashTest {
     for (String line : new String(bash.getInputStream().readAllBytes(), UTF_8).lines().toList()) {
       String[] seen = line.split(",", -1);
       String script = scripts.get(Integer.parseInt(seen[0]));
-      Launch launch =
-          new Launch(
-              List.of("bash", "-c"),
-              List.of(script),
-              List.of(Map.entry("N", new Text("1"))),
-              Map.of(),
-              Engine.SGLang);
-      Text size = launch.flag("--tp-size").orElseThrow();
-      Text variable = launch.variable("V").orElse(new Text(""));
-      if (size.isKnown()) {
-        known++;
-        assertThat(size.chars()).as(script).isEqualTo(seen[1]);
-      }
-      if (variable.isKnown()) {
-        assertThat(variable.chars()).as(script).isEqualTo(seen[2]);
+      EngineContainer container = Launches.script(script, "N=1");
+      for (EngineContainer view : List.of(container, Launches.running(container))) {
+        Launch launch = Launches.read(view);
+        Text size = launch.flag("--tp-size").orElseThrow();
+        Text variable = launch.variable("V").orElse(new Text(""));
+        if (size.isKnown()) {
+          known++;
+          assertThat(size.chars()).as(script).isEqualTo(seen[1]);
+        }
+        if (variable.isKnown()) {
+          assertThat(variable.chars()).as(script).isEqualTo(seen[2]);
+        }
       }
     }
-    assertThat(known).isGreaterThan(300);
+    assertThat(known).isGreaterThan(600);
   }
 }

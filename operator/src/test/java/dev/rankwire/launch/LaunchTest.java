@@ -3,12 +3,10 @@ package dev.rankwire.launch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rankwire.launch.Setting.Origin;
-import dev.rankwire.plan.Engine;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,15 +15,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class LaunchTest {
   private static final String SERVE = "python3 -m sglang.launch_server";
-  private static final List<Map.Entry<String, Text>> ENV =
-      List.of(
-          Map.entry("TP", new Text("8")),
-          Map.entry("FLAGS", new Text("--port 1  --tp $(TP)")),
-          Map.entry("EMPTY", new Text("")),
-          Map.entry("SECRET", Text.UNKNOWN));
+  private static final String[] ENV = {"TP=8", "FLAGS=--port 1  --tp $(TP)", "EMPTY=", "SECRET"};
 
   private static Launch launch(List<String> command, String... args) {
-    return new Launch(command, List.of(args), ENV, Map.of(), Engine.SGLang);
+    return Launches.read(Launches.container(command, List.of(args), ENV));
   }
 
   /** In a script, RUN stands for the engine and ⏎ for a line break. */
@@ -111,7 +104,16 @@ class LaunchTest {
           RUN --tp ${FROM_IMAGE:-8}                               => unknown
           RUN --tp ${EMPTY:-8}                                    => unknown
           RUN --tp ${TP%8}                                        => unknown
-          RUN --tp $((TP * 2))                                    => unknown
+          RUN --tp $((TP * 2))                                    => 16
+          RUN --tp "$(( ($TP + 1) / 2 - ${TP:-1} % 3 ))"          => 2
+          N=$((TP / 4)); RUN --tp $((N * N))                      => 4
+          RUN --tp $((TP * SECRET))                               => unknown
+          RUN --tp $((TP / 0))                                    => unknown
+          RUN --tp $((010))                                       => unknown
+          RUN --tp $((TP ** 2))                                   => unknown
+          RUN --tp $((TP > 4 ? 4 : TP))                           => unknown
+          RUN --tp $(($(nproc) / 2))                              => unknown
+          echo $((TP++)); RUN --tp $TP                            => unknown
           RUN --tp `nproc`                                        => unknown
           . /env.sh; RUN --tp $TP                                 => unknown
           [ -f x ] && TP=4; RUN --tp $TP                          => unknown
@@ -247,9 +249,10 @@ class LaunchTest {
 
   @Test
   void aValueThatKeepsDoublingBecomesUnknown() {
-    List<Map.Entry<String, Text>> env = new ArrayList<>(List.of(Map.entry("A", new Text("1"))));
-    env.addAll(Collections.nCopies(100, Map.entry("A", new Text("$(A)$(A)"))));
-    assertThat(tp(new Launch(List.of(), List.of("--tp", "$(A)"), env, Map.of(), Engine.SGLang)))
+    String[] env =
+        Stream.concat(Stream.of("A=1"), Collections.nCopies(100, "A=$(A)$(A)").stream())
+            .toArray(String[]::new);
+    assertThat(tp(Launches.read(Launches.container(List.of(), List.of("--tp", "$(A)"), env))))
         .isEqualTo("unknown");
   }
 }

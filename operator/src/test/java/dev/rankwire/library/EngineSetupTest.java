@@ -1,11 +1,9 @@
 package dev.rankwire.library;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rankwire.hardware.LinkLayer;
 import dev.rankwire.hardware.Vendor;
-import dev.rankwire.plan.Engine;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +16,7 @@ class EngineSetupTest {
 
   @Test
   void aPlainLaunchGetsTheDefaultLibraries() {
-    Pod pod = Pod.sglang(2, "");
+    Pod pod = Pod.sglang(2, "").rails(Rails.Routed);
     assertThat(pod.injected().entrySet())
         .map(Object::toString)
         .contains(
@@ -37,7 +35,10 @@ class EngineSetupTest {
 
   @Test
   void eachLibraryGetsTheFabricInItsOwnSpelling() {
-    Pod pod = Pod.sglang(2, "--moe-a2a-backend deepep").env("CUDA_VISIBLE_DEVICES", "5,4");
+    Pod pod =
+        Pod.sglang(2, "--moe-a2a-backend deepep")
+            .env("CUDA_VISIBLE_DEVICES", "5,4")
+            .rails(Rails.Routed);
     pod.libraries = EnumSet.allOf(Library.class);
     pod.gidIndex = 3;
     pod.trafficClass = 106;
@@ -75,7 +76,7 @@ class EngineSetupTest {
     Pod pod =
         Pod.sglang(2, "").env("ROCR_VISIBLE_DEVICES", "4,5,6,7").env("HIP_VISIBLE_DEVICES", "3,1");
     pod.vendor = Vendor.AMD;
-    pod.libraries.add(Library.FBGEMM);
+    pod.libraries = EnumSet.of(Library.UCC, Library.FBGEMM);
     assertThat(pod.injected())
         .containsEntry("RANKWIRE_NICS", "ib7,ib5")
         .containsEntry("UCC_TLS", "rccl,ucp,self")
@@ -89,6 +90,8 @@ class EngineSetupTest {
   @ParameterizedTest
   @CsvSource({
     "NCCL_IB_HCA, NCCL, NCCL_",
+    "NCCL_CONF_FILE, NCCL, NCCL_",
+    "UCX_CONFIG_DIR, UCX, UCX_",
     "UCX_NET_DEVICES, UCX, UCX_",
     "VLLM_GPU_NIC_PCIE_MAPPING, UCX, UCX_",
     "TORCH_UCC_NET_DEVICES, UCC, UCC_",
@@ -100,7 +103,7 @@ class EngineSetupTest {
     for (Pod pod :
         List.of(
             Pod.vllm(8, "").env(selector, null),
-            new Pod(Engine.vLLM, 1, "export " + selector + "=x; vllm serve m"))) {
+            new Pod("export " + selector + "=x; vllm serve m"))) {
       pod.libraries = EnumSet.allOf(Library.class);
       pod.gidIndex = 3;
       assertThat(pod.state(library)).isEqualTo(LibraryState.Overridden);
@@ -111,9 +114,9 @@ class EngineSetupTest {
 
   @Test
   void anyOtherVariableOfTheUsersIsOnlySkipped() {
-    assertThat(Pod.vllm(8, "").env("UCC_TLS", "ucp").injected())
+    assertThat(Pod.vllm(8, "").with(p -> p.sharp = true).env("UCC_TLS", "ucp").injected())
         .containsKey("UCC_CLS")
-        .doesNotContainKey("UCC_TLS");
+        .doesNotContainKeys("UCC_TLS", "UCC_CL_BASIC_TLS");
   }
 
   @ParameterizedTest
@@ -151,80 +154,35 @@ class EngineSetupTest {
 
   @ParameterizedTest
   @CsvSource({
-    "8, 1, false, --tp 4, refused ParallelismMismatch",
-    "8, 1, false, --pp-size 2, refused ParallelismMismatch",
-    "8, 1, false, --nnodes 2, refused ParallelismMismatch",
-    "16, 1, false, --nnodes 4, refused ParallelismMismatch",
-    "4, 2, false, --dp 2 --enable-dp-attention, refused ParallelismMismatch",
-    "8, 2, true, --dp 2, refused ParallelismMismatch",
-    "8, 2, true, --dp 2 --enable-dp-attention --attn-cp-size 2, refused ParallelismMismatch",
-    "8, 1, false, --enable-dp-attention, fine",
-    "8, 2, true, --dp 2 --enable-dp-attention --enable-prefill-cp, refused ParallelismMismatch",
-    "4, 2, false, --dp 2 --enable-nsa-prefill-context-parallel, refused ParallelismMismatch",
-    "8, 1, false, --enable-prefill-cp, fine",
-    "8, 1, false, --dwdp-size 8, refused ParallelismMismatch",
-    "8, 8, true, --dwdp-size 8, fine",
-    "16, 1, false, --nnodes 2, fine",
-    "16, 1, false, --nnodes $(LWS_GROUP_SIZE), fine",
-    "8, 1, false, --nnodes 2 --gpu-id-step 2, fine",
-    "8, 1, false, --nnodes 2 --base-gpu-id $BASE, Unverified",
-    "8, 1, false, --tp $N, Unverified",
-    "4, 2, false, --port 1, Unverified",
-  })
-  void comparesSizes(int tp, int dp, boolean attention, String flags, String verdict) {
-    assertThat(Pod.sglang(tp, flags).data(dp, attention).verdict()).isEqualTo(verdict);
-  }
-
-  @Test
-  void namesTheEngineThatTheCommandStarts() {
-    assertThatThrownBy(new Pod(Engine.SGLang, 8, "vllm serve m")::setup)
-        .hasMessageContaining("Write engine: vLLM");
-  }
-
-  @ParameterizedTest
-  @CsvSource({
-    "python3 /src/sglang/launch_server.py --tp 4, refused ParallelismMismatch",
-    "python3 -m dynamo.sglang.worker --tp 4, refused ParallelismMismatch",
-    "python3 my_launch_server.py --tp 4, Unverified",
     "sudo sglang serve --tp 8, Unverified",
     "env -i bash -c \"sglang serve --tp 8\", Unverified",
     "sudo -E sglang serve --tp 8, fine",
     "sudo sysctl -w a=1; sglang serve --tp 8, fine"
   })
-  void readsTheLaunchBehindAPathOrAWrapper(String script, String verdict) {
-    assertThat(new Pod(Engine.SGLang, 8, script).verdict()).isEqualTo(verdict);
+  void warnsOfAProgramThatDropsTheVariables(String script, String verdict) {
+    assertThat(new Pod(script).verdict()).isEqualTo(verdict);
   }
 
   @Test
   void vllmsLocalReplicasDecideThePods() {
-    assertThat(Pod.vllm(8, "-dp 2 -dpl 1 --nnodes 1").data(2, false).plan().layout().pods())
+    assertThat(Pod.vllm(8, "-dp 2 -dpl 1 --nnodes 1").plan().layout().pods()).isEqualTo(2);
+    assertThat(Pod.vllm(1, "-dp 8 --data-parallel-size-local 4").plan().layout().pods())
         .isEqualTo(2);
-    assertThat(
-            Pod.vllm(1, "-dp 8 --data-parallel-size-local 4").data(8, false).plan().layout().pods())
-        .isEqualTo(2);
-    assertThat(
-            Pod.vllm(16, "-dp 2 --data-parallel-rank 1 --nnodes 2")
-                .data(2, false)
-                .plan()
-                .layout()
-                .pods())
+    assertThat(Pod.vllm(16, "-dp 2 --data-parallel-rank 1 --nnodes 2").plan().layout().pods())
         .isEqualTo(4);
   }
 
   @Test
   void neverGuessesWhichGpuARankHas() {
     String all = "ib0,ib1,ib2,ib3,ib4,ib5,ib6,ib7";
+    String serve = "sglang serve " + Pod.HICACHE;
     for (Pod pod :
         List.of(
-            Pod.sglang(1, "--base-gpu-id $BASE"),
-            Pod.sglang(1, "").env("CUDA_VISIBLE_DEVICES", null),
-            Pod.sglang(1, "").env("CUDA_VISIBLE_DEVICES", "GPU-8932f937"),
-            new Pod(Engine.SGLang, 1, "sglang serve & sglang serve --base-gpu-id 1"),
-            new Pod(Engine.SGLang, 1, "python3 launch.py --base-gpu-id 1"),
-            new Pod(
-                Engine.SGLang,
-                1,
-                "for i in 0 1; do CUDA_VISIBLE_DEVICES=$i sglang serve & done"))) {
+            new Pod(serve + " --base-gpu-id $BASE"),
+            new Pod(serve).env("CUDA_VISIBLE_DEVICES", null),
+            new Pod(serve).env("CUDA_VISIBLE_DEVICES", "GPU-8932f937"),
+            new Pod(serve + " & " + serve + " --base-gpu-id 1"),
+            new Pod("for i in 0 1; do CUDA_VISIBLE_DEVICES=$i " + serve + " & done"))) {
       assertThat(pod.injected())
           .containsEntry("MOONCAKE_DEVICE", "{'0':'" + all + "'}")
           .containsEntry("RANKWIRE_NICS", all);
@@ -237,14 +195,14 @@ class EngineSetupTest {
   @Test
   void saysWhatItCannotSee() {
     assertThat(Pod.sglang(8, "").with(p -> p.envFrom = true).verdict()).isEqualTo("Unverified");
-    assertThat(Pod.sglang(8, "").env("BASH_ENV", "/nccl.sh").verdict()).isEqualTo("Unverified");
+    assertThat(Pod.sglang(8, "").with(p -> p.envFrom = true).running().verdict()).isEqualTo("fine");
     assertThat(Pod.sglang(8, "").env("CUDA_DEVICE_ORDER", "FASTEST_FIRST").verdict())
         .isEqualTo("Unverified");
   }
 
   @Test
   void configuresUcc() {
-    Pod pod = Pod.vllm(2, "");
+    Pod pod = Pod.vllm(2, "").rails(Rails.Routed);
     pod.vllmAllReduce = true;
     pod.sharp = true;
     pod.transports = List.of("ucp", "mlx5");
@@ -254,6 +212,7 @@ class EngineSetupTest {
         .contains(
             "VLLM_USE_UCC=1",
             "UCC_TLS=ucp,mlx5,sharp",
+            "UCC_CL_BASIC_TLS=ucp,mlx5,sharp",
             "UCC_TL_UCP_TUNE=allreduce:inf",
             "UCC_TL_SHARP_DEVICES=ib0:1,ib1:1",
             "UCC_TL_MLX5_NET_DEVICES=ib0:1,ib1:1");

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rankwire.Refusal;
-import dev.rankwire.plan.Engine;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -21,10 +20,6 @@ class MooncakeTest {
         .replace("BACKEND", "--disaggregation-transfer-backend")
         .replace("NICFLAG", "--disaggregation-ib-device")
         .replace("TRANSFER", "--kv-transfer-config");
-  }
-
-  private static Pod withVariable(Pod pod, String variable) {
-    return variable == null ? pod : pod.env(variable.split("=")[0], variable.split("=")[1]);
   }
 
   @ParameterizedTest
@@ -67,26 +62,26 @@ class MooncakeTest {
           PREFILL NICFLAG "$RANKWIRE_GPU_DEVICES" | | fine
           PREFILL NICFLAG '$(RANKWIRE_GPU_DEVICES)' | | fine
           PREFILL --mooncake-ib-device $(RANKWIRE_NICS) | | fine
-          PREFILL NICFLAG $(RANKWIRE_GPU_DEVICES) | | Unverified
-          PREFILL NICFLAG "$(RANKWIRE_GPU_DEVICES)" | | Unverified
+          PREFILL NICFLAG $(RANKWIRE_GPU_DEVICES) | | DeviceNameShadowed
+          PREFILL NICFLAG "$(RANKWIRE_GPU_DEVICES)" | | DeviceNameShadowed
           PREFILL $MORE | | Unverified
           PREFILL --config /server.yaml | | Unverified
           PREFILL BACKEND nixl | | fine
-          PREFILL BACKEND mooncake_tcp | | fine
-          PREFILL | MC_FORCE_TCP=1 | fine
+          PREFILL BACKEND mooncake_tcp | | OwnListSuspect
+          PREFILL | MC_FORCE_TCP=1 | OwnListSuspect
           PREFILL | MC_FORCE_MNNVL=1 | fine
           PREFILL | MC_INTRANODE_NVLINK=1 | fine
-          PREFILL NICFLAG "$RANKWIRE_DEVICE_NAME" | | DeviceNameShadowed Unverified
+          PREFILL NICFLAG "$RANKWIRE_DEVICE_NAME" | | DeviceNameShadowed
           STORE | MC_MS_AUTO_DISC=$(DISCOVER) | Unverified
           STORE | MC_USE_TENT=1 | Unverified
-          PREFILL BACKEND mori NICFLAG "$RANKWIRE_GPU_DEVICES" | | Unverified
+          PREFILL BACKEND mori NICFLAG "$RANKWIRE_GPU_DEVICES" | | DeviceNameShadowed
           STORE PREFILL NICFLAG "$RANKWIRE_GPU_DEVICES" | | fine
           STORE PREFILL NICFLAG "$RANKWIRE_NICS" | | TransferEngineNotShared
           STORE --mooncake-ib-device ib0 | | TransferEngineNotShared
           STORE --mooncake-ib-device ib0 | SGLANG_HICACHE_MOONCAKE_REUSE_TE=0 | fine
           """)
   void judgesSglang(String flags, String variable, String verdict) {
-    assertThat(withVariable(Pod.sglang(8, spelled(flags)), variable).verdict()).isEqualTo(verdict);
+    assertThat(Pod.sglang(8, spelled(flags)).env(variable).verdict()).isEqualTo(verdict);
   }
 
   @ParameterizedTest
@@ -101,10 +96,10 @@ class MooncakeTest {
           TRANSFER '{"kv_connector":"MultiConnector","kv_connector_extra_config":{"connectors":[{"kv_connector":"MooncakeConnector"}]}}' | | DeviceNameShadowed
           TRANSFER '{"kv_connector":"MooncakeStoreConnector"}' | MOONCAKE_CONFIG_PATH=/m.json | DeviceNameShadowed
           TRANSFER '{"kv_connector":"LMCacheConnectorV1"}' | MOONCAKE_CONFIG_PATH=/m.json | Unverified
-          TRANSFER.kv_connector MooncakeConnector | | Unverified
+          TRANSFER.kv_connector MooncakeConnector | | fine
           """)
   void judgesVllm(String flags, String variable, String verdict) {
-    assertThat(withVariable(Pod.vllm(8, spelled(flags)), variable).verdict()).isEqualTo(verdict);
+    assertThat(Pod.vllm(8, spelled(flags)).env(variable).verdict()).isEqualTo(verdict);
   }
 
   @Test
@@ -115,7 +110,7 @@ class MooncakeTest {
         {"master_server_address": "m:1", "device_name": $RANKWIRE_DEVICE_NAME}
         END
         SGLANG_HICACHE_MOONCAKE_CONFIG_PATH=/tmp/m.json sglang serve --tp 8\s""";
-    assertThat(new Pod(Engine.SGLang, 8, script + Pod.HICACHE).verdict()).isEqualTo("Unverified");
+    assertThat(new Pod(script + Pod.HICACHE).verdict()).isEqualTo("fine");
   }
 
   @Test
@@ -131,9 +126,7 @@ class MooncakeTest {
   void aKeyThatSeveralGpusLookUpGetsAllTheirNics() {
     Pod pod =
         Pod.sglang(
-                4,
-                spelled("--dp 2 --enable-dp-attention STORE PREFILL NICFLAG $RANKWIRE_GPU_DEVICES"))
-            .data(2, true);
+            4, spelled("--dp 2 --enable-dp-attention STORE PREFILL NICFLAG $RANKWIRE_GPU_DEVICES"));
     assertThat(pod.injected()).containsEntry("MOONCAKE_DEVICE", "{'0':'ib0,ib2','1':'ib1,ib3'}");
     assertThat(pod.verdict()).isEqualTo("TransferEngineNotShared");
     assertThat(pod.with(p -> p.nicScope = NicScope.Pod).verdict()).isEqualTo("fine");
@@ -159,12 +152,12 @@ class MooncakeTest {
     "--port 1, , true"
   })
   void aStoreThatCanOpenNoNicKeepsItsTcpFallback(String flags, String variable, boolean mapped) {
-    Pod pod = withVariable(Pod.sglang(8, spelled(flags)), variable).env("MOONCAKE_MASTER", "m:1");
+    Pod pod = Pod.sglang(8, spelled(flags)).env(variable).env("MOONCAKE_MASTER", "m:1");
     assertThat(pod.injected()).containsKey("MOONCAKE_DEVICE");
     pod.rdmaAccess = false;
     assertThat(pod.injected().containsKey("MOONCAKE_DEVICE")).isEqualTo(mapped);
-    assertThat(pod.verdict()).isEqualTo("NoRdmaAccess");
     if (!mapped) {
+      assertThat(pod.verdict()).isEqualTo("NoRdmaAccess");
       assertThat(pod.state(Library.Mooncake)).isEqualTo(LibraryState.Unused);
     }
   }

@@ -2,6 +2,7 @@ package dev.rankwire.library;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.rankwire.Finding;
 import dev.rankwire.Refusal;
 import dev.rankwire.hardware.Gpu;
 import dev.rankwire.hardware.GpuTraits;
@@ -13,13 +14,10 @@ import dev.rankwire.hardware.Vendor;
 import dev.rankwire.launch.Declared;
 import dev.rankwire.launch.EngineContainer;
 import dev.rankwire.launch.EngineContainer.UserVariable;
-import dev.rankwire.plan.Engine;
 import dev.rankwire.plan.GpuPlan;
 import dev.rankwire.plan.NodePlan;
-import dev.rankwire.plan.Parallelism;
 import dev.rankwire.plan.PodPlan;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,13 +25,21 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** A container and its settings, on a node where GPU n has the NIC ibn and NUMA node n / 4. */
+/**
+ * A container and its settings, on a node where GPU n has the NIC ibn and NUMA node n / 4, and ib10
+ * is for storage.
+ */
 final class Pod {
   static final String HICACHE = "--enable-hierarchical-cache --hicache-storage-backend mooncake";
 
-  Parallelism sizes;
+  Declared declared = Declared.NOTHING;
+  String image = "";
+  List<Integer> own = List.of(0, 1, 2, 3, 4, 5, 6, 7);
+  EngineContainer.Observed observed;
+  boolean oneKindOfNode = true;
+  Rails rails;
   Vendor vendor = Vendor.NVIDIA;
-  Set<Library> libraries = EnumSet.of(Library.Mooncake, Library.UCC, Library.UCX, Library.NCCL);
+  Set<Library> libraries;
   Integer gidIndex;
   Integer trafficClass;
   String tcpInterface;
@@ -52,17 +58,16 @@ final class Pod {
   private final String script;
   private final List<UserVariable> env = new ArrayList<>();
 
-  Pod(Engine engine, int tp, String script) {
-    this.sizes = new Parallelism(engine, tp, 1, 1, 1, false);
+  Pod(String script) {
     this.script = script;
   }
 
   static Pod sglang(int tp, String flags) {
-    return new Pod(Engine.SGLang, tp, "python3 -m sglang.launch_server --tp " + tp + " " + flags);
+    return new Pod("python3 -m sglang.launch_server --tp " + tp + " " + flags);
   }
 
   static Pod vllm(int tp, String flags) {
-    return new Pod(Engine.vLLM, tp, "vllm serve model -tp " + tp + " " + flags);
+    return new Pod("vllm serve model -tp " + tp + " " + flags);
   }
 
   Pod with(Consumer<Pod> change) {
@@ -70,8 +75,23 @@ final class Pod {
     return this;
   }
 
-  Pod data(int dp, boolean attention) {
-    sizes = new Parallelism(sizes.engine(), sizes.tensor(), 1, dp, 1, attention);
+  Pod rails(Rails stated) {
+    rails = stated;
+    return this;
+  }
+
+  /** As the wrapper sees it. */
+  Pod running() {
+    observed = new EngineContainer.Observed(Map.of(), null, false);
+    return this;
+  }
+
+  /** {@code variables} is null, or NAME=VALUE entries with spaces between them. */
+  Pod env(String variables) {
+    Stream.ofNullable(variables)
+        .flatMap(all -> Stream.of(all.split(" ")))
+        .map(entry -> entry.split("=", 2))
+        .forEach(sides -> env(sides[0], sides[1]));
     return this;
   }
 
@@ -80,20 +100,29 @@ final class Pod {
     return this;
   }
 
-  EngineSetup setup() {
-    return EngineSetup.of(
+  EngineLayout layOut() {
+    EngineContainer container =
+        new EngineContainer(
+            "engine",
+            image,
+            List.of("bash", "-c"),
+            List.of(script),
+            env,
+            envFrom,
+            new EngineContainer.Devices(
+                new EngineContainer.GpuRequest(vendor, own.size()),
+                false,
+                false,
+                rdmaAccess,
+                false),
+            mounts);
+    return EngineLayout.of(
         new LibrarySettings(
-            new Declared(
-                sizes.engine(),
-                sizes.tensor(),
-                sizes.pipeline(),
-                sizes.data(),
-                sizes.context(),
-                sizes.dataParallelAttention(),
-                null),
+            declared,
             GpuTraits.of(vendor, null),
             libraries,
-            null,
+            oneKindOfNode,
+            rails,
             gidIndex,
             trafficClass,
             tcpInterface,
@@ -103,18 +132,19 @@ final class Pod {
             tune,
             sharp,
             perRankEnv),
-        new EngineContainer(
-            "engine",
-            "",
-            List.of("bash", "-c"),
-            List.of(script),
-            env,
-            envFrom,
-            new EngineContainer.Devices(null, false, false, rdmaAccess, false),
-            mounts));
+        observed == null ? container : container.running(observed),
+        List.of(node().machine()));
+  }
+
+  EngineSetup setup() {
+    return layOut().setup();
   }
 
   PodPlan plan() {
+    return layOut().on(node(), own);
+  }
+
+  private NodePlan node() {
     List<GpuPlan> gpus = new ArrayList<>();
     for (int i = 0; i < 8; i++) {
       Nic nic =
@@ -126,20 +156,21 @@ final class Pod {
               new Gpu.Pinned(List.of(nic.name())));
       gpus.add(new GpuPlan(i, gpu, List.of(nic), null));
     }
-    Machine machine =
-        new Machine(gpus.stream().map(GpuPlan::gpu).toList(), Nics.of(gpus), vendor, null);
-    EngineSetup setup = setup();
-    return new PodPlan(
-        new NodePlan(machine, gpus, List.of(), List.of()),
-        setup.visibleDevices().map(ids -> ids.stream().map(gpus::get).toList()).orElse(gpus),
-        setup.layout(8));
+    Nic storage = Nic.named("ib10");
+    List<Nic> nics = Stream.concat(Nics.of(gpus).stream(), Stream.of(storage)).toList();
+    Machine machine = new Machine(gpus.stream().map(GpuPlan::gpu).toList(), nics, vendor, null);
+    return new NodePlan(machine, gpus, List.of(new NodePlan.LeftOut(storage, "slower")), List.of());
   }
 
   /** The injected variables, with single quotes for double ones. */
   Map<String, String> injected() {
     PodPlan plan = plan();
     Map<String, String> values = new LinkedHashMap<>();
-    for (Variable variable : setup().variables()) {
+    for (Variable variable :
+        Stream.concat(
+                setup().variables().stream(),
+                observed == null ? setup().hookPath().stream() : Stream.empty())
+            .toList()) {
       if (variable instanceof Variable.Planned planned) {
         planned
             .value()
@@ -171,9 +202,11 @@ final class Pod {
     }
     String reasons =
         Stream.of(
-                setup.problems(),
+                layOut().missingSize().stream().toList(),
+                setup.problems(plan),
                 setup.configFiles().stream().map(ConfigFile::unfilled).toList(),
-                setup.warnings(plan))
+                setup.warnings(plan),
+                observed == null ? setup.podSpecWarnings() : List.<Finding>of())
             .flatMap(List::stream)
             .map(finding -> finding.reason().name())
             .distinct()

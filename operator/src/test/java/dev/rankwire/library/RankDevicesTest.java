@@ -3,7 +3,6 @@ package dev.rankwire.library;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rankwire.hardware.Vendor;
-import dev.rankwire.plan.Engine;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -11,12 +10,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class RankDevicesTest {
   private static Pod hooked(String before) {
-    return new Pod(Engine.vLLM, 2, before + " vllm serve m -tp 2")
+    return new Pod(before + " vllm serve m -tp 2")
+        .rails(Rails.Routed)
         .with(p -> p.perRankEnv = PerRankEnv.PythonHook);
   }
 
   private static Pod mapped(Pod pod) {
-    return pod.with(p -> p.perRankEnv = PerRankEnv.VllmNative);
+    return pod.rails(Rails.Routed).with(p -> p.perRankEnv = PerRankEnv.VllmNative);
   }
 
   @Test

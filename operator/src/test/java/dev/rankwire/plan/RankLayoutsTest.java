@@ -52,7 +52,7 @@ class RankLayoutsTest {
     "SGLang, 4, 1, 2, 2, true,  4, 0, 1, 0.0=0 0.1=0 0.2=0 0.3=0",
     "SGLang, 4, 1, 1, 2, true,  4, 0, 1, 0.0=0 0.1=1 0.2=2 0.3=3",
     "vLLM,   1, 1, 4, 1, false, 2, 0, 1, 0.0=0 0.1=0 1.0=0 1.1=0",
-    "vLLM,   2, 2, 1, 2, false, 2, 0, 1, 0.0=0 0.1=1 1.0=0 1.1=1",
+    "vLLM,   2, 2, 1, 2, false, 2, 0, 1, 0.0=0 0.1=1 1.0=0 1.1=1 2.0=0 2.1=1 3.0=0 3.1=1",
   })
   void placesRanks(ArgumentsAccessor row) {
     String expected = row.getString(9);
@@ -118,9 +118,8 @@ class RankLayoutsTest {
           .hasSize(sizes.worldSize())
           .allMatch(r -> r.gpu() < gpus && r.pod() < layout.pods());
       assertThat(ranks).map(r -> List.of(r.pod(), r.gpu())).doesNotHaveDuplicates();
-      assertThat(ranks)
-          .map(r -> List.of(r.tpRank(), r.ppRank(), r.dpRank()))
-          .doesNotHaveDuplicates();
+      assertThat(ranks.stream().map(r -> List.of(r.tpRank(), r.ppRank(), r.dpRank())).distinct())
+          .hasSize(sizes.worldSize() / sizes.repeatsForContext());
       TreeSet<Integer> keys = new TreeSet<>(ranks.stream().map(Rank::deviceKey).toList());
       assertThat(keys).hasSize(keys.last() + 1);
     }

@@ -1,11 +1,9 @@
-package dev.rankwire.library;
+package dev.rankwire.launch;
 
-import dev.rankwire.Finding;
+import dev.rankwire.Count;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.hardware.Vendor;
-import dev.rankwire.launch.Launch;
-import dev.rankwire.launch.Text;
 import dev.rankwire.plan.Engine;
 import dev.rankwire.plan.GpuPlan;
 import dev.rankwire.plan.Parallelism;
@@ -21,21 +19,21 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Which of a container's GPUs the launch gives to its ranks. */
-final class GpuSelection {
+public final class GpuSelection {
   private static final String BASE = "--base-gpu-id";
   private static final String STEP = "--gpu-id-step";
 
-  private final Parallelism sizes;
+  private final Sizes sizes;
   private final Launch launch;
   private final List<String> unreadable = new ArrayList<>();
   private final Optional<List<Integer>> visibleDevices;
   private final int base;
   private final int step;
 
-  GpuSelection(LibrarySettings settings, Launch launch) {
-    this.sizes = settings.parallelism();
+  public GpuSelection(Launch launch, Sizes sizes, Vendor vendor) {
+    this.sizes = sizes;
     this.launch = launch;
-    this.visibleDevices = readVisibleDevices(settings.gpu().vendor());
+    this.visibleDevices = readVisibleDevices(vendor);
     this.base = sglangFlag(BASE, 0);
     this.step = sglangFlag(STEP, 1);
   }
@@ -77,19 +75,20 @@ final class GpuSelection {
   }
 
   private int sglangFlag(String flag, int byDefault) {
-    Optional<Text> value = sizes.engine() == Engine.SGLang ? launch.flag(flag) : Optional.empty();
+    Optional<Text> value = launch.engine() == Engine.SGLang ? launch.flag(flag) : Optional.empty();
     if (value.isPresent() && value.get().integer().isEmpty()) {
       unreadable.add(flag);
     }
     return value.flatMap(Text::integer).orElse(byDefault);
   }
 
-  Optional<List<Integer>> visibleDevices() {
+  /** The GPUs that the engine is narrowed to, in the order in which it numbers them. */
+  public Optional<List<Integer>> visibleDevices() {
     return visibleDevices;
   }
 
   /** The engine's GPUs by the numbers that CUDA_VISIBLE_DEVICES would give them. */
-  SortedMap<Integer, GpuPlan> byContainerIndex(PodPlan plan) {
+  public SortedMap<Integer, GpuPlan> byContainerIndex(PodPlan plan) {
     SortedMap<Integer, GpuPlan> gpus = new TreeMap<>();
     for (int id = 0; id < plan.visible().size(); id++) {
       gpus.put(
@@ -99,12 +98,17 @@ final class GpuSelection {
   }
 
   /** Whether we can tell which GPU each rank has. */
-  boolean ranksArePlaced() {
-    return unreadable.isEmpty() && !vllmPlacesRanksItself();
+  public boolean ranksArePlaced(RankLayout layout) {
+    return layout.sized()
+        && unreadable.isEmpty()
+        && launch.engine() != Engine.Other
+        && !launch.usesRay()
+        && launch.flag("--device-ids").isEmpty()
+        && (launch.engine() == Engine.SGLang || sizes.context().orElse(0) == 1);
   }
 
   /** Whether we can tell which GPU the engine means by an id. */
-  boolean idsAreKnown() {
+  public boolean idsAreKnown() {
     return unreadable.stream().allMatch(name -> name.equals(BASE) || name.equals(STEP))
         && launch
             .variable("SGLANG_ONE_VISIBLE_DEVICE_PER_PROCESS")
@@ -112,97 +116,105 @@ final class GpuSelection {
             .isEmpty();
   }
 
-  boolean usesRay() {
-    return Stream.of("--distributed-executor-backend", "--data-parallel-backend", "-dpb")
-            .anyMatch(flag -> launch.flag(flag).filter(value -> value.is("ray")).isPresent())
-        || Stream.of("ray start", "--ray_address", "--ray_cluster_size").anyMatch(launch::mentions);
-  }
-
-  private boolean vllmPlacesRanksItself() {
-    return sizes.engine() == Engine.vLLM
-        && (usesRay()
-            || launch.flag("--device-ids").isPresent()
-            || launch.flag("--prefill-context-parallel-size", "-pcp").isPresent());
-  }
-
   /** The GPUs that ranks use, or all that they could use when we cannot tell. */
-  List<GpuPlan> inUse(PodPlan plan) {
-    return ranksArePlaced()
+  public List<GpuPlan> inUse(PodPlan plan) {
+    return ranksArePlaced(plan.layout())
         ? plan.layout().ranks().stream().map(plan::gpuOf).distinct().toList()
         : plan.visible();
   }
 
-  RankLayout layout(int gpusPerPod) {
-    Optional<Integer> nodes = nodes();
+  /**
+   * The ranks of a group whose pods each have this many GPUs.
+   *
+   * @throws Refusal when the engine cannot run so
+   */
+  public RankLayout layout(int gpusPerPod) {
     int gpus = Math.min(gpusPerPod, visibleDevices.map(List::size).orElse(gpusPerPod));
-    gpus = Math.min(gpus, statedRanksPerPod(nodes).orElse(gpus));
-    int world = sizes.worldSize();
-    int spread = nodes.filter(n -> n > 1 && divides(n, world)).map(n -> world / n).orElse(gpus);
-    if (base == 0 && step == 1 && spread < gpus) {
-      throw new Refusal(
-          Reason.ParallelismMismatch,
-          "The command has --nnodes %s, which puts %s ranks in a pod that has %s GPUs. To leave the others idle, write gpusPerPod: %2$s; else correct --nnodes or the pod's GPU count."
-              .formatted(world / spread, spread, gpus));
+    Parallelism known = sizes.parallelism().orElse(null);
+    if (known == null || (sizes.assumesDefaults() && leavesRoomForHiddenSizes(known, gpus))) {
+      return RankLayouts.unsized(gpus);
     }
-    RankLayout layout = RankLayouts.of(sizes, gpus, base, step);
+    RankLayouts.checkSizes(known);
+    Optional<Integer> nodes = nodes();
+    int share = statedRanksPerPod(known).orElse(gpus);
+    int spanned = (int) Math.min(gpus, base + (share - 1L) * Math.max(1, step) + 1);
+    RankLayout layout = RankLayouts.of(known, spanned, base, step);
     if (nodes.isPresent() && nodes.get() != layout.pods()) {
       throw new Refusal(
           Reason.ParallelismMismatch,
           "The command has --nnodes %s, but %s ranks with %s usable GPUs in a pod make %s. Write --nnodes %s, or change the pod's GPU count."
               .formatted(
                   nodes.get(),
-                  sizes.worldSize(),
+                  known.worldSize(),
                   gpus,
-                  layout.pods() == 1 ? "one pod" : layout.pods() + " pods",
+                  Count.of(layout.pods(), "pod"),
                   layout.pods()));
     }
     return layout;
   }
 
+  /** Whether the sizes that we can see would leave GPUs without a rank. */
+  private boolean leavesRoomForHiddenSizes(Parallelism known, int gpus) {
+    return known.worldSize() < (long) gpus * statedPods().orElse(1);
+  }
+
   /** Whether the command shows that it starts every rank in its own pod. */
-  boolean staysInOnePod() {
+  public boolean staysInOnePod() {
     boolean mayJoinOthers =
         launch.incomplete() || launch.flag("--nnodes", "-n").isPresent() || spansPodsByItself();
     return !mayJoinOthers || nodes().equals(Optional.of(1));
   }
 
+  /** The pods of a group by {@code --nnodes}, else by the size of a LeaderWorkerSet. */
+  public Optional<Integer> statedPods() {
+    return nodes()
+        .or(() -> launch.variable("LWS_GROUP_SIZE").flatMap(Text::integer))
+        .filter(pods -> pods > 0);
+  }
+
+  /** This pod's place in its group, if the command tells it. */
+  public Optional<Integer> podOffset(RankLayout layout) {
+    int replicasInPod = Math.max(1, sizes.data().orElse(1) / layout.pods());
+    return integer("--node-rank", "-r")
+        .or(() -> integer("--data-parallel-start-rank", "-dpr").map(rank -> rank / replicasInPod))
+        .or(() -> layout.pods() == 1 ? Optional.of(0) : Optional.empty())
+        .filter(offset -> offset < layout.pods());
+  }
+
   private Optional<Integer> nodes() {
     // With an outside load balancer, each of vLLM's replicas is a launch with nodes of its own.
     boolean perReplica = launch.flag("--data-parallel-rank", "-dpn").isPresent();
-    Optional<Integer> nodes = launch.flag("--nnodes", "-n").flatMap(Text::integer);
     // Ray and vLLM's replicas reach other pods with that flag at its default.
-    return nodes.filter(count -> !perReplica && (count != 1 || !spansPodsByItself()));
+    return integer("--nnodes", "-n")
+        .filter(count -> !perReplica && (count != 1 || !spansPodsByItself()));
   }
 
   private boolean spansPodsByItself() {
-    return sizes.engine() == Engine.vLLM && (usesRay() || sizes.data() > 1);
+    return launch.usesRay()
+        || launch.engine() == Engine.Other
+        || (launch.engine() == Engine.vLLM && sizes.data().orElse(2) > 1);
   }
 
-  /** A pod's share of the ranks, where the command tells it better than the GPU count does. */
-  private Optional<Integer> statedRanksPerPod(Optional<Integer> nodes) {
-    if (!unreadable.isEmpty() && base == 0 && step == 1) {
-      return nodes.filter(n -> divides(n, sizes.worldSize())).map(n -> sizes.worldSize() / n);
-    }
-    return launch
-        .flag("--data-parallel-size-local", "-dpl")
-        .flatMap(Text::integer)
-        .filter(local -> divides(local, sizes.data()))
-        .map(local -> local * sizes.tensor() * sizes.pipeline());
+  /** A pod's share of the ranks, where the command tells it. */
+  public Optional<Integer> statedRanksPerPod(Parallelism known) {
+    return integer("--data-parallel-size-local", "-dpl")
+        .filter(local -> divides(local, known.data()))
+        .map(local -> local * (known.worldSize() / known.data()))
+        .or(
+            () ->
+                nodes().filter(n -> divides(n, known.worldSize())).map(n -> known.worldSize() / n));
+  }
+
+  private Optional<Integer> integer(String... spellings) {
+    return launch.flag(spellings).flatMap(Text::integer);
   }
 
   private static boolean divides(int part, int whole) {
     return part > 0 && whole % part == 0;
   }
 
-  List<Finding> warnings() {
-    List<Finding> warnings = new ArrayList<>();
-    for (String name : unreadable) {
-      warnings.add(
-          Context.unverified(
-              "%s cannot be read as one list of GPU numbers, so each rank gets all of the pod's NICs. For each rank to get its own, write it out, as in %s."
-                  .formatted(name, name.startsWith("--") ? name + " 2" : name + "=0,1,2,3")));
-    }
-
-    return warnings;
+  /** The variables and flags that select GPUs in a way that cannot be read. */
+  public List<String> unreadable() {
+    return List.copyOf(unreadable);
   }
 }

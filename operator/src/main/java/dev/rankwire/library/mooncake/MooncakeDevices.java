@@ -1,10 +1,12 @@
-package dev.rankwire.library;
+package dev.rankwire.library.mooncake;
 
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.hardware.Distance;
 import dev.rankwire.hardware.Gpu;
-import dev.rankwire.plan.Engine;
+import dev.rankwire.library.EngineFacts;
+import dev.rankwire.library.NicScope;
+import dev.rankwire.library.Nics;
 import dev.rankwire.plan.GpuPlan;
 import dev.rankwire.plan.PodPlan;
 import dev.rankwire.plan.Rank;
@@ -21,14 +23,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The NICs that Mooncake may use, by GPU and by {@code device_name} key. */
-record MooncakeDevices(Context context, PodPlan plan) {
-  /** SGLang's map from each key of the group to its NICs; vLLM takes one list for all ranks. */
-  String deviceName() {
-    return context.runs(Engine.SGLang)
-        ? JsonText.object(byKey())
-        : Nics.names(context.podNics(plan));
-  }
-
+record MooncakeDevices(EngineFacts facts, PodPlan plan) {
   /** Several GPUs can look up one key, which then gets the NICs of them all. */
   SortedMap<Integer, String> byKey() {
     Map<Integer, Set<GpuPlan>> gpus = new HashMap<>();
@@ -37,7 +32,7 @@ record MooncakeDevices(Context context, PodPlan plan) {
     }
     SortedMap<Integer, String> names = new TreeMap<>();
     Map<Set<GpuPlan>, String> seen = new HashMap<>();
-    boolean placed = context.gpus().ranksArePlaced();
+    boolean placed = facts.gpus().ranksArePlaced(plan.layout());
     gpus.forEach(
         (key, users) ->
             names.put(
@@ -48,16 +43,20 @@ record MooncakeDevices(Context context, PodPlan plan) {
   /** Idle GPUs are included, because SGLang fails on a missing id. */
   SortedMap<Integer, String> byGpuId() {
     SortedMap<Integer, String> names = new TreeMap<>();
-    boolean known = context.gpus().idsAreKnown();
-    for (GpuPlan gpu : plan.visible()) {
-      names.put(names.size(), inScope(known ? List.of(gpu) : context.gpus().inUse(plan)));
-    }
+    plan.visible().forEach(gpu -> names.put(names.size(), of(gpu)));
     return names;
   }
 
+  String of(GpuPlan gpu) {
+    return inScope(facts.gpus().idsAreKnown() ? List.of(gpu) : facts.gpus().inUse(plan));
+  }
+
   private String inScope(Collection<GpuPlan> own) {
+    if (facts.keepsToOneRail()) {
+      return Nics.names(facts.neededNics(plan));
+    }
     List<GpuPlan> inUse =
-        context.settings().nicScope() == NicScope.GPU ? List.of() : context.gpus().inUse(plan);
+        facts.settings().nicScope() == NicScope.GPU ? List.of() : facts.gpus().inUse(plan);
     List<GpuPlan> gpus =
         plan.visible().stream()
             .filter(
@@ -69,7 +68,7 @@ record MooncakeDevices(Context context, PodPlan plan) {
   }
 
   private boolean shares(GpuPlan gpu, GpuPlan other) {
-    return switch (context.settings().nicScope()) {
+    return switch (facts.settings().nicScope()) {
       case GPU -> false;
       case NUMA -> sameNumaNode(gpu, other);
       case Pod -> true;

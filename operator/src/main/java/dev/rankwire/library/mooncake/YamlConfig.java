@@ -1,4 +1,4 @@
-package dev.rankwire.library;
+package dev.rankwire.library.mooncake;
 
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
@@ -16,16 +16,15 @@ import org.yaml.snakeyaml.nodes.ScalarNode;
 final class YamlConfig {
   private YamlConfig() {}
 
-  static String fill(String contents, String value) {
+  static String set(String contents, String name, String value) {
     MappingNode root = mapping(contents);
-    String line = ConfigFormat.YAML.line(value);
+    String line = ConfigFormat.YAML.line(name, value);
     // Of a repeated key, Python keeps the last.
     Optional<NodeTuple> old =
         root.getValue().stream()
             .filter(
                 field ->
-                    field.getKeyNode() instanceof ScalarNode key
-                        && key.getValue().equals(ConfigFormat.FIELD))
+                    field.getKeyNode() instanceof ScalarNode key && key.getValue().equals(name))
             .reduce((first, second) -> second);
     if (old.isEmpty()) {
       Mark first = root.getValue().get(0).getKeyNode().getStartMark();
@@ -36,7 +35,7 @@ final class YamlConfig {
     }
     if (old.get().getValueNode().getAnchor() != null) {
       throw new Refusal(
-          Reason.InvalidInput, "its device_name is an anchor or an alias. Write " + line);
+          Reason.InvalidInput, "its " + name + " is an anchor or an alias. Write " + line);
     }
     int start = offset(contents, old.get().getKeyNode().getStartMark());
     // A block takes in the line breaks and the indentation that follow it.

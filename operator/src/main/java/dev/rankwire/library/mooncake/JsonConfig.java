@@ -1,6 +1,4 @@
-package dev.rankwire.library;
-
-import static dev.rankwire.library.ConfigFormat.FIELD;
+package dev.rankwire.library.mooncake;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
@@ -15,7 +13,7 @@ import java.io.UncheckedIOException;
 final class JsonConfig {
   private JsonConfig() {}
 
-  static String fill(String contents, String value) {
+  static String set(String contents, String field, String value) {
     try (JsonParser parser = new JsonFactory().createParser(contents.toCharArray())) {
       if (parser.nextToken() != JsonToken.START_OBJECT) {
         throw notOneObject("it does not start with {");
@@ -24,11 +22,11 @@ final class JsonConfig {
       StringBuilder filled = new StringBuilder();
       int copied = 0;
       while (parser.nextToken() == JsonToken.FIELD_NAME) {
-        boolean ours = parser.currentName().equals(FIELD);
+        boolean wanted = parser.currentName().equals(field);
         parser.nextToken();
         int start = startOfToken(parser);
         parser.skipChildren().finishToken();
-        if (ours) {
+        if (wanted) {
           filled.append(contents, copied, start).append(value);
           copied = (int) parser.currentLocation().getCharOffset();
         }
@@ -38,7 +36,7 @@ final class JsonConfig {
       }
       return copied > 0
           ? filled + contents.substring(copied)
-          : withFirstField(contents, afterBrace, value);
+          : withFirstField(contents, afterBrace, ConfigFormat.JSON.line(field, value));
     } catch (JsonProcessingException e) {
       throw notOneObject(e.getOriginalMessage());
     } catch (IOException e) {
@@ -46,12 +44,12 @@ final class JsonConfig {
     }
   }
 
-  private static String withFirstField(String contents, int afterBrace, String value) {
+  private static String withFirstField(String contents, int afterBrace, String line) {
     String body = contents.substring(afterBrace);
     String fields = body.stripLeading();
     return contents.substring(0, afterBrace)
         + body.substring(0, body.length() - fields.length())
-        + ConfigFormat.JSON.line(value)
+        + line
         + (fields.startsWith("}") ? "" : ",")
         + body;
   }

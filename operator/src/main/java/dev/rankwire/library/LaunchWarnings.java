@@ -1,0 +1,73 @@
+package dev.rankwire.library;
+
+import dev.rankwire.Finding;
+import dev.rankwire.Reason;
+import dev.rankwire.hardware.LinkLayer;
+import dev.rankwire.hardware.Vendor;
+import dev.rankwire.launch.EngineContainer;
+import dev.rankwire.plan.PodPlan;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a container's launch and devices may do to the injection as a whole. */
+record LaunchWarnings(EngineFacts facts) {
+
+  /** {@code needsNetwork} says whether any library may be called on to use a NIC. */
+  List<Finding> of(@Nullable PodPlan plan, boolean needsNetwork) {
+    List<Finding> warnings = new ArrayList<>(facts.sizes().warnings());
+    if (!needsNetwork) {
+      return warnings;
+    }
+    if (facts.launch().clearsEnvironment()) {
+      warnings.add(
+          unverified(
+              "The engine starts behind sudo or env -i, which may drop the injected variables. Write sudo -E, or env without -i."));
+    }
+    if (facts.settings().gpu().vendor() == Vendor.NVIDIA
+        && facts
+            .launch()
+            .variable("CUDA_DEVICE_ORDER")
+            .filter(order -> order.isKnown() && !order.is("PCI_BUS_ID"))
+            .isPresent()) {
+      warnings.add(
+          unverified(
+              "With this CUDA_DEVICE_ORDER, GPU ids may not follow nvidia-smi. Remove it, or write CUDA_DEVICE_ORDER=PCI_BUS_ID"));
+    }
+    if (!facts.hasRdmaAccess()) {
+      warnings.add(
+          new Finding(
+              Reason.NoRdmaAccess,
+              "Nothing in the pod spec is known to give the container an RDMA device, so UCX and Mooncake's store are named no NIC and keep their TCP fallback. Add your RDMA resource to its limits, such as rdma/ib: 1"));
+    } else if (plan != null && facts.isOn(plan, LinkLayer.Ethernet) && needsFabricAddress()) {
+      warnings.add(
+          new Finding(
+              Reason.NoFabricAddress,
+              "The NICs are RoCE, and the pod has an address only on the pod network, so it has no GID and cannot connect over them. Write hostNetwork: true, or attach the fabric's network with k8s.v1.cni.cncf.io/networks"));
+    }
+    if (facts.hasVerbs(plan) && facts.rayWouldCopyWrongNames(plan) && !facts.hasOwnNics()) {
+      warnings.add(
+          unverified(
+              "Ray copies the head pod's NCCL_* and UCX_* variables to pods whose NICs may have other names, so those lists are left out. To get them, declare the one kind of node that the group runs on."));
+    }
+    return warnings;
+  }
+
+  private boolean needsFabricAddress() {
+    EngineContainer.Devices devices = facts.container().devices();
+    return devices.network() == EngineContainer.Network.Pod && !devices.mayClaimNics();
+  }
+
+  /** About what a pod spec hides and the wrapper would see. */
+  List<Finding> ofPodSpec() {
+    return facts.container().envFrom()
+        ? List.of(
+            unverified(
+                "Injected variables win over envFrom, which Rankwire cannot read. If a value such as NCCL_IB_HCA comes from there, repeat it under env; or use topology.discover, which sees it as the engine starts."))
+        : List.of();
+  }
+
+  static Finding unverified(String message) {
+    return new Finding(Reason.Unverified, message);
+  }
+}

@@ -104,7 +104,13 @@ spec:
       containers:
         - name: master
           image: lmsysorg/sglang:v0.5.18
-          command: [mooncake_master]
+          # The master uses no GPU, but is linked to the driver's library. CUDA's stub stands in.
+          command:
+            - sh
+            - -c
+            - |
+              ln -sf /usr/local/cuda/lib64/stubs/libcuda.so /tmp/libcuda.so.1
+              LD_LIBRARY_PATH=/tmp:$LD_LIBRARY_PATH exec mooncake_master
           readinessProbe:
             tcpSocket:
               port: 50051

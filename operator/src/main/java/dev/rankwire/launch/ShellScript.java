@@ -207,10 +207,11 @@ final class ShellScript {
     if (reference.name().equals("@") && reference.modifier().isEmpty() && !flow.inFunction()) {
       return reader.copy(arguments);
     }
+    if (reference.assignsDefault()) {
+      variables.assignIfUnset(reference, branchOfChange(reference.name()));
+    }
     return reader.copy(
-        changesOutOfOrder(reference.name())
-            ? Text.UNKNOWN
-            : variables.expand(reference, flow.branch()));
+        changesOutOfOrder(reference.name()) ? Text.UNKNOWN : variables.expand(reference));
   }
 
   /** A word's value where the shell does not split it, as in an assignment. */

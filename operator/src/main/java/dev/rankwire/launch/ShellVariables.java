@@ -103,10 +103,7 @@ final class ShellVariables {
     filesSourced++;
   }
 
-  Text expand(Reference reference, Branch branch) {
-    if (reference.modifier().startsWith(":=") || reference.modifier().startsWith("=")) {
-      assignIfUnset(reference, branch);
-    }
+  Text expand(Reference reference) {
     Binding binding = bindings.get(reference.name());
     if (binding == null) {
       testedWhileUnset.add(reference.name());

@@ -44,6 +44,10 @@ sealed interface Token {
       return Stream.of(":-", ":=", ":?", "-", "=").anyMatch(modifier::startsWith);
     }
 
+    boolean assignsDefault() {
+      return modifier.startsWith(":=") || modifier.startsWith("=");
+    }
+
     /** Its default, where that is plain text. */
     Text plainDefault() {
       return modifier.matches(":?[-=][\\w.,:/=^-]*+")

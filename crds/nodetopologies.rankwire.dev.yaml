@@ -92,7 +92,7 @@ spec:
                 pattern: ^[a-z0-9][a-z0-9.-]{0,62}$
                 type: string
               dump:
-                description: Pasted output of nvidia-smi topo -m, an NCCL or RCCL topology XML, or hwloc XML.
+                description: Pasted output of nvidia-smi topo -m, an NCCL or RCCL topology XML, hwloc XML, or a Mooncake topology JSON.
                 maxLength: 524288
                 type: string
               vendor:

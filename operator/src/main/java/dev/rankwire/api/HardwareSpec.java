@@ -11,7 +11,8 @@ public sealed interface HardwareSpec permits TopologySpec, NodeTopologySpec {
   String GPUS =
       "The node's GPUs in nvidia-smi order, or as HIP numbers them: all with nics, or all with links.";
   String PRESET = "A bundled machine, such as dgx-h100.";
-  String DUMP = "Pasted output of nvidia-smi topo -m, an NCCL or RCCL topology XML, or hwloc XML.";
+  String DUMP =
+      "Pasted output of nvidia-smi topo -m, an NCCL or RCCL topology XML, hwloc XML, or a Mooncake topology JSON.";
   String VENDOR =
       "The GPU vendor. Inferred from the source or the container's GPU resource, else NVIDIA.";
   String ARCHITECTURE = "The GPU architecture, such as gfx942. It decides the warp size on AMD.";

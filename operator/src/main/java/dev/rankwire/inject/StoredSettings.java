@@ -35,7 +35,7 @@ public final class StoredSettings {
               WrittenOut.replaceSource(hardware, fields);
               json.withObjectProperty("nodeTopologies").set(name, fields);
             });
-    String text = Json.write(json);
+    String text = Json.writeSorted(json);
     if (text.length() > MAX_LENGTH) {
       throw new Refusal(
           Reason.InputTooLarge,

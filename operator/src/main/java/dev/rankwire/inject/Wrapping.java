@@ -42,16 +42,6 @@ public final class Wrapping {
     return !container.command().isEmpty();
   }
 
-  static void add(
-      AdditionsBuilder additions,
-      PodTemplate pod,
-      List<EngineContainer> engines,
-      String settings,
-      String image,
-      boolean verifyOnly) {
-    add(additions, pod, engines, StoredSettings.decode(settings), image, verifyOnly);
-  }
-
   /** {@code pod} is the user's own, without an earlier injection. */
   static void add(
       AdditionsBuilder additions,

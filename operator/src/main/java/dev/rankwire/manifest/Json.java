@@ -66,7 +66,12 @@ public final class Json {
 
   /** A fingerprint that does not depend on the order of keys. */
   public static String digest(JsonNode tree) {
-    return Digest.of(write(sorted(tree)));
+    return Digest.of(writeSorted(tree));
+  }
+
+  /** With the keys in order, so that equal trees give equal text. */
+  public static String writeSorted(JsonNode tree) {
+    return write(sorted(tree));
   }
 
   private static JsonNode sorted(JsonNode tree) {

@@ -38,20 +38,6 @@ public final class Resources {
 
   private Resources() {}
 
-  /** Jackson's first use takes as long as the rest of a short command, so another core does it. */
-  public static void prepareInBackground() {
-    Thread thread =
-        new Thread(
-            () -> {
-              Json.mapper().readerFor(InferenceTopologySpec.class);
-              Schema.ofInferenceTopology();
-              Json.mapper().readerFor(NodeTopologySpec.class);
-              Json.mapper().writerFor(InferenceTopologySpec.class);
-            });
-    thread.setDaemon(true);
-    thread.start();
-  }
-
   /** Whether the object is meant to be one of ours, so that a misspelt kind is not passed over. */
   public static boolean isOurs(JsonNode object) {
     return object.path("apiVersion").asText().startsWith(Api.GROUP)

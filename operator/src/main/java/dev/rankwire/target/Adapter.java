@@ -54,6 +54,14 @@ public sealed interface Adapter permits StatefulSets, LeaderWorkerSets, Deployme
    */
   List<Finding> checkGroups(Workload workload, Set<String> templates, int groupSize);
 
+  /**
+   * Warns when the tool that applies the workload would wipe what the operator adds to its
+   * containers.
+   */
+  default List<Finding> checkApplyTool(Workload workload) {
+    return List.of();
+  }
+
   /** Refuses when a change of template would strand a group. */
   default void checkRollout(Workload workload, int groupSize) {}
 

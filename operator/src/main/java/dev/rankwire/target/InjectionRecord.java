@@ -20,6 +20,7 @@ import java.util.TreeSet;
  * annotations are known by their reserved names, so only variables are listed.
  *
  * @param resource the InferenceTopology that it was done for
+ * @param writer who wrote it
  * @param inputs a digest of all that the result may depend on, this build aside
  * @param output a digest of the entries
  * @param env for each "template/container", a short digest of each variable
@@ -28,6 +29,7 @@ import java.util.TreeSet;
  */
 public record InjectionRecord(
     String resource,
+    Writer writer,
     String inputs,
     String output,
     String revision,
@@ -35,10 +37,17 @@ public record InjectionRecord(
     Map<String, String> files,
     Set<String> empty) {
 
+  /** {@code UNSTATED} is every record of 0.1.0, whose writer only the field owners can tell. */
+  public enum Writer {
+    OPERATOR,
+    RENDER,
+    UNSTATED
+  }
+
   private static final int VERSION = 1;
 
   static final InjectionRecord NONE =
-      new InjectionRecord("", "", "", "", Map.of(), Map.of(), Set.of());
+      new InjectionRecord("", Writer.UNSTATED, "", "", "", Map.of(), Map.of(), Set.of());
 
   static Optional<InjectionRecord> of(Workload workload) {
     return workload.annotation(Names.RECORD).map(text -> decode(text, workload));
@@ -61,6 +70,9 @@ public record InjectionRecord(
         .forEach(container -> env.put(container.getKey(), Json.stringMap(container.getValue())));
     return new InjectionRecord(
         json.path("resource").asText(),
+        json.has("rendered")
+            ? (json.get("rendered").asBoolean() ? Writer.RENDER : Writer.OPERATOR)
+            : Writer.UNSTATED,
         json.path("inputs").asText(),
         json.path("output").asText(),
         json.path("stamp").asText(),
@@ -77,6 +89,9 @@ public record InjectionRecord(
             .put("inputs", inputs)
             .put("output", output)
             .put("stamp", revision);
+    if (writer != Writer.UNSTATED) {
+      json.put("rendered", writer == Writer.RENDER);
+    }
     new TreeMap<>(env)
         .forEach(
             (container, variables) ->

@@ -35,6 +35,9 @@ record InputsDigest(Settings settings, Workload own, Map<String, List<EngineCont
         (pod, container) -> {
           ObjectNode facts = facts(pod, container);
           facts.set("volumeMounts", container.get("volumeMounts"));
+          facts.set("envFrom", container.get("envFrom"));
+          // Its name and tag tell the engine and its version. A policy may rewrite the registry.
+          facts.put("image", container.path("image").asText().replaceFirst(".*/", ""));
           facts.set("providedEnv", Json.mapper().valueToTree(pod.providedEnv()));
           return facts.put("hostNetwork", pod.json().at("/spec/hostNetwork").asBoolean());
         });

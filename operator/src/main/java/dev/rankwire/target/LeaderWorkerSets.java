@@ -69,16 +69,32 @@ record LeaderWorkerSets() implements Adapter {
               + (size(workload) - enginePods + groupSize)
               + ", or correct the parallel sizes");
     }
-    if (workload
-        .annotation(Names.LAST_APPLIED)
-        .filter(applied -> !applied.contains(Names.RECORD))
-        .isPresent()) {
-      return List.of(
-          new Finding(
-              Reason.ClientSideApply,
-              "a client-side kubectl apply of this LeaderWorkerSet wipes the injected entries and restarts its pods; use kubectl apply --server-side, or apply the output of rankwire render"));
-    }
     return List.of();
+  }
+
+  /** Without server-side apply, kubectl and Helm replace a custom resource's lists whole. */
+  @Override
+  public List<Finding> checkApplyTool(Workload workload) {
+    boolean byHelm =
+        workload
+            .metadata()
+            .path("managedFields")
+            .valueStream()
+            .anyMatch(
+                entry ->
+                    entry.path("manager").asText().equals("helm")
+                        && entry.path("operation").asText().equals("Update"));
+    if (!byHelm && workload.annotation(Names.LAST_APPLIED).isEmpty()) {
+      return List.of();
+    }
+    return List.of(
+        new Finding(
+            Reason.ClientSideApply,
+            (byHelm
+                    ? "each upgrade by Helm 3, or by Helm 4 with --server-side=false,"
+                    : "each client-side kubectl apply")
+                + " wipes the injected variables from this LeaderWorkerSet and restarts its pods; apply it server-side, or use a resource that has, in place of targetRef, selector: "
+                + Json.write(podSelector(workload))));
   }
 
   @Override

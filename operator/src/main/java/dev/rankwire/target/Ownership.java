@@ -16,7 +16,7 @@ import java.util.function.Function;
 final class Ownership {
   private final InjectionRecord record;
   private final List<JsonNode> rankwireFields = new ArrayList<>();
-  private final List<JsonNode> othersFields = new ArrayList<>();
+  private final List<JsonNode> others = new ArrayList<>();
   private final JsonNode lastApplied;
   private final boolean rendered;
 
@@ -31,8 +31,11 @@ final class Ownership {
             .filter(entry -> !entry.path("manager").asText().equals("before-first-apply"))
             .toList();
     for (JsonNode entry : managers) {
-      (entry.path("manager").asText().equals(Names.FIELD_MANAGER) ? rankwireFields : othersFields)
-          .add(entry.path("fieldsV1"));
+      if (entry.path("manager").asText().equals(Names.FIELD_MANAGER)) {
+        rankwireFields.add(entry.path("fieldsV1"));
+      } else {
+        others.add(entry);
+      }
     }
     lastApplied =
         workload
@@ -40,22 +43,32 @@ final class Ownership {
             .flatMap(Json::parse)
             .orElse(MissingNode.getInstance());
     rendered =
-        lastApplied.at("/metadata/annotations").has(Names.RECORD)
-            || managers.stream().anyMatch(Ownership::appliedRecord);
+        record.writer() == InjectionRecord.Writer.RENDER
+            || lastApplied.at("/metadata/annotations").has(Names.RECORD)
+            || others.stream().anyMatch(this::keepsTheRecordInAManifest);
   }
 
   /**
-   * On a Deployment, {@code kubectl rollout undo} also writes the annotations of the old revision.
+   * One that applied the record will apply it again. One that merely wrote it has restored a backup
+   * or, as {@code kubectl rollout undo} does on a Deployment, an old revision. But a record that
+   * does not name its writer may also be the output of {@code render}, written by Helm 3.
    */
-  private static boolean appliedRecord(JsonNode entry) {
-    String manager = entry.path("manager").asText();
-    boolean undo = manager.equals("kubectl") && entry.path("operation").asText().equals("Update");
-    return !undo
-        && !manager.equals(Names.FIELD_MANAGER)
-        && entry.at("/fieldsV1/f:metadata/f:annotations").has("f:" + Names.RECORD);
+  private boolean keepsTheRecordInAManifest(JsonNode manager) {
+    boolean mayBeRendered =
+        record.writer() == InjectionRecord.Writer.UNSTATED
+            && !manager.path("manager").asText().equals("kubectl");
+    return (applies(manager) || mayBeRendered)
+        && manager.at("/fieldsV1/f:metadata/f:annotations").has("f:" + Names.RECORD);
   }
 
-  /** Whether our entries came with the user's own manifest, as the output of {@code render}. */
+  private static boolean applies(JsonNode manager) {
+    return manager.path("operation").asText().equals("Apply");
+  }
+
+  /**
+   * Whether the injected entries came with the user's own manifest, as the output of {@code
+   * render}.
+   */
   boolean rendered() {
     return rendered;
   }
@@ -83,10 +96,18 @@ final class Ownership {
       return false;
     }
     Function<JsonNode, JsonNode> entryIn = fields -> envEntry(fields, template, container, name);
+    // An update takes over only a value that it changes. So one that owns the recorded value has
+    // created a copy of the whole workload, and claims nothing.
+    List<JsonNode> othersFields =
+        others.stream()
+            .filter(manager -> !asRecorded || applies(manager))
+            .map(manager -> manager.path("fieldsV1"))
+            .toList();
     List<JsonNode> claims =
         othersFields.stream().filter(fields -> hasValue(entryIn.apply(fields))).toList();
     if (claims.isEmpty()) {
-      // When a server-side apply lets go of a value that it took from us, our bare name is left.
+      // When a server-side apply lets go of a value that it took over, Rankwire still owns the bare
+      // name.
       boolean othersListIt = othersFields.stream().map(entryIn).anyMatch(JsonNode::isObject);
       return asRecorded
           || rankwireFields.stream()
@@ -98,8 +119,8 @@ final class Ownership {
   }
 
   /**
-   * {@code kubectl rollout undo} writes our old values together with our old stamp; that is no
-   * claim.
+   * {@code kubectl rollout undo} writes the old injected values together with the old revision
+   * label; that is no claim.
    */
   private static boolean rolledBack(JsonNode fields, PodTemplate template) {
     return descend(fields, "f:", template).at("/f:metadata/f:labels").has("f:" + Names.REVISION);

@@ -46,6 +46,7 @@ public final class SplitWorkload {
    */
   public record Wanted(
       String resource,
+      InjectionRecord.Writer writer,
       String inputs,
       int groupSize,
       Map<String, Additions> byTemplate,
@@ -140,6 +141,7 @@ public final class SplitWorkload {
             ? record
             : new InjectionRecord(
                 wanted.resource(),
+                wanted.writer(),
                 wanted.inputs(),
                 record.output(),
                 record.revision(),
@@ -177,6 +179,7 @@ public final class SplitWorkload {
         result,
         new InjectionRecord(
             wanted.resource(),
+            wanted.writer(),
             wanted.inputs(),
             Additions.digest(wanted.byTemplate()),
             revision.toString(),

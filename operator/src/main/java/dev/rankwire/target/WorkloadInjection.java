@@ -45,7 +45,7 @@ public final class WorkloadInjection {
         workload,
         asRendered ? new WrapperSource.Template(workload.installImage().orElse("")) : wrapper,
         files,
-        true);
+        InjectionRecord.Writer.OPERATOR);
   }
 
   /** For a manifest, whose reader sees every change in a diff, so that none is deferred. */
@@ -54,7 +54,7 @@ public final class WorkloadInjection {
       SplitWorkload workload,
       WrapperSource wrapper,
       Injection.ConfigFiles files) {
-    return run(settings, workload, wrapper, files, false);
+    return run(settings, workload, wrapper, files, InjectionRecord.Writer.RENDER);
   }
 
   private static Outcome run(
@@ -62,7 +62,7 @@ public final class WorkloadInjection {
       SplitWorkload workload,
       WrapperSource wrapper,
       Injection.ConfigFiles files,
-      boolean mayDefer) {
+      InjectionRecord.Writer writer) {
     Workload own = workload.restored();
     own.requireUnmanaged();
     Map<String, List<EngineContainer>> engines =
@@ -72,25 +72,30 @@ public final class WorkloadInjection {
       throw new Refusal(Reason.ParallelismMismatch, plan.mismatch().get().message());
     }
     List<Finding> warnings = new ArrayList<>(plan.warnings());
-    plan.groupSize()
-        .ifPresent(
-            size ->
-                warnings.addAll(
-                    workload
-                        .live()
-                        .adapter()
-                        .checkGroups(workload.live(), engines.keySet(), size)));
+    if (plan.engines().stream().anyMatch(engine -> engine.engine().showsItsPods())) {
+      warnings.addAll(
+          workload
+              .live()
+              .adapter()
+              .checkGroups(workload.live(), engines.keySet(), plan.groupSize().orElse(1)));
+    }
 
     InputsDigest inputs = new InputsDigest(settings, own, engines);
-    SplitWorkload.Wanted wanted = wanted(plan, inputs.current(), wrapper, workload);
+    SplitWorkload.Wanted wanted = wanted(plan, writer, inputs.current(), wrapper, workload);
     SplitWorkload.Edit edit = workload.inject(wanted);
     String recorded = workload.record().inputs();
-    if (mayDefer
+    if (writer == InjectionRecord.Writer.OPERATOR
         && !edit.changes().isEmpty()
         && workload.isAsRecorded()
         && (recorded.equals(wanted.inputs()) || recorded.equals(inputs.ofFirstRelease()))) {
       edit = workload.defer(wanted, edit.changes());
       warnings.add(upgradePending(edit.changes()));
+    }
+    if (writer == InjectionRecord.Writer.OPERATOR
+        && !workload.rendered()
+        && wanted.byTemplate().values().stream()
+            .anyMatch(additions -> !additions.env().isEmpty())) {
+      warnings.addAll(own.adapter().checkApplyTool(own));
     }
     if (edit.restartsPods()) {
       own.adapter().checkRollout(own, wanted.groupSize());
@@ -116,7 +121,11 @@ public final class WorkloadInjection {
   }
 
   private static SplitWorkload.Wanted wanted(
-      WorkloadPlan plan, String inputs, WrapperSource wrapper, SplitWorkload workload) {
+      WorkloadPlan plan,
+      InjectionRecord.Writer writer,
+      String inputs,
+      WrapperSource wrapper,
+      SplitWorkload workload) {
     Map<String, Additions> additions = new LinkedHashMap<>();
     Map<String, String> files = new HashMap<>();
     plan.byTemplate()
@@ -131,6 +140,7 @@ public final class WorkloadInjection {
             && (plan.delivery() == Delivery.PerPod || workload.hasProbe());
     return new SplitWorkload.Wanted(
         plan.settings().name(),
+        writer,
         inputs,
         plan.groupSize().orElse(1),
         additions,

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rankwire.cli.ManifestSet;
+import dev.rankwire.inject.Names;
 import dev.rankwire.inject.Settings;
 import dev.rankwire.inject.WrapperSource;
 import dev.rankwire.manifest.Document;
+import dev.rankwire.manifest.Json;
+import dev.rankwire.manifest.Resources;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.Shell;
 import dev.rankwire.target.Outcome;
@@ -18,6 +20,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -99,8 +102,7 @@ class BaselineTest {
     List<Document> documents = Document.readAll(stored.toString(), Files.readString(stored));
     int before = documents.size() - 2;
     JsonNode own = documents.get(before).tree();
-    ManifestSet manifestSet = new ManifestSet(documents.subList(0, before));
-    Settings settings = manifestSet.settings(manifestSet.resources().get(0));
+    Settings settings = asStored(stored, documents.subList(0, before));
     ObjectNode live = (ObjectNode) documents.get(before + 1).tree();
     ObjectNode withoutManagers = live.deepCopy();
     assertThat(withoutManagers.withObject("/metadata").remove("managedFields")).isNotEmpty();
@@ -114,7 +116,36 @@ class BaselineTest {
           .isEqualTo(own.at("/metadata/annotations"));
       Outcome outcome = WorkloadInjection.forOperator(settings, split, new WrapperSource.Webhook());
 
-      assertThat(outcome.edit().restartsPods()).isFalse();
+      assertThat(outcome.edit().result().json().path("spec")).isEqualTo(json.path("spec"));
+
+      // The operator brings its annotations up to date once, and the result still restores exactly.
+      SplitWorkload migrated = new SplitWorkload(outcome.edit().result());
+      assertThat(migrated.restored()).isEqualTo(split.restored());
+      assertThat(migrated.live().annotation(Names.SETTINGS).isPresent())
+          .isEqualTo(split.hasProbe());
+      assertThat(
+              WorkloadInjection.forOperator(settings, migrated, new WrapperSource.Webhook())
+                  .edit()
+                  .result())
+          .isEqualTo(migrated.live());
     }
+  }
+
+  /** With the defaults that the CRD of that release filled in. */
+  private static Settings asStored(Path file, List<Document> resources) throws IOException {
+    JsonNode fields =
+        Fixtures.yaml(
+                Files.readString(file.getParent().resolveSibling("crds").resolve(RESOURCE_CRD)))
+            .at(SPEC + "/properties");
+    JsonNode resource = resources.get(resources.size() - 1).tree();
+    ObjectNode spec = resource.get("spec").deepCopy();
+    fields
+        .propertyStream()
+        .filter(field -> field.getValue().has("default"))
+        .forEach(field -> spec.putIfAbsent(field.getKey(), field.getValue().get("default")));
+    return Settings.resolve(
+        Json.name(resource.get("metadata")),
+        Resources.withDefaults(spec, "stored"),
+        name -> Optional.of(Resources.nodeTopology(resources.get(0).tree().get("spec"), name)));
   }
 }

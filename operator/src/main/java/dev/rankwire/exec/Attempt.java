@@ -12,7 +12,9 @@ import dev.rankwire.hardware.sysfs.Host;
 import dev.rankwire.inject.Settings;
 import dev.rankwire.inject.WrappedContainer;
 import dev.rankwire.launch.EngineContainer;
+import dev.rankwire.library.ConfigFile;
 import dev.rankwire.library.EngineSetup;
+import dev.rankwire.library.Variable;
 import dev.rankwire.plan.PodPlan;
 import dev.rankwire.topology.NodeType;
 import java.io.IOException;
@@ -28,6 +30,12 @@ final class Attempt {
   /** What SGLang and Mooncake take for "none given", for when not even the launch can be read. */
   private static final Map<String, String> NO_NICS =
       Map.of("RANKWIRE_NICS", "", "RANKWIRE_GPU_DEVICES", "", "RANKWIRE_DEVICE_NAME", "\"\"");
+
+  private static final Finding NO_ADDRESS =
+      new Finding(
+          Reason.Unverified,
+          "this host's address is not evident, so Mooncake's store may announce localhost, where no peer reaches it; set "
+              + WrappedContainer.ADDRESS_VARIABLE);
 
   /** What to change in the command, and what to say about it. */
   record Result(Edits edits, Report report) {}
@@ -79,32 +87,45 @@ final class Attempt {
     }
     PodValues values = PodValues.of(settings, engine(command), declared, host, network::choose);
     EngineSetup setup = values.engine().setup();
-    List<Finding> problems = new ArrayList<>(setup.problems());
+    List<Finding> problems = new ArrayList<>(setup.problems(values.plan()));
     List<Finding> warnings = new ArrayList<>(values.warnings());
     PodPlan plan = values.plan();
+    String address = network.address();
+    if (address == null && needsAddress(setup)) {
+      warnings.add(NO_ADDRESS);
+    }
+    Map<String, String> variables = values.variables(address);
     Edits edits =
         new Edits(
-            values.variables(network.address()),
-            values.neutralValues(),
-            plan == null ? Map.of() : files.fill(setup.configFiles(), plan, warnings),
+            variables,
+            setup.variables().stream()
+                .map(Variable::name)
+                .filter(name -> !variables.containsKey(name))
+                .toList(),
+            plan == null ? Map.of() : files.fill(setup.configFiles(), plan, address, warnings),
             plan != null && setup.hook().isPresent() ? files.writeHook() : null);
     if (!edits.copies().isEmpty()) {
       // A script can build a path from parts, and then nothing was there to replace.
-      Command pointed = new Edits(Map.of(), Map.of(), edits.copies(), null).applyTo(command);
-      PodValues.of(settings, engine(pointed), declared, host, network::choose)
-          .engine()
-          .setup()
-          .configFiles()
-          .stream()
-          .filter(file -> edits.copies().containsKey(file.path()))
-          .forEach(file -> problems.add(pathNotWrittenOut(file.path())));
+      Command pointed = new Edits(Map.of(), List.of(), edits.copies(), null).applyTo(command);
+      PodValues reread = PodValues.of(settings, engine(pointed), declared, host, network::choose);
+      for (ConfigFile file : reread.engine().setup().configFiles()) {
+        if (edits.copies().containsKey(file.path())) {
+          Reason reason = file.unfilled().reason();
+          (reason == Reason.DeviceNameShadowed ? problems : warnings)
+              .add(
+                  new Finding(
+                      reason,
+                      "the command builds the path %s from parts, so Mooncake cannot be pointed at a filled copy; write the whole path in one piece"
+                          .formatted(file.path())));
+        }
+      }
     }
     return new Result(edits, report(values, host, problems, warnings));
   }
 
   private Result withoutNics(Map<String, String> variables) {
     return new Result(
-        new Edits(variables, Map.of(), Map.of(), null),
+        new Edits(variables, List.of(), Map.of(), null),
         new Report(
             container.name(),
             digest,
@@ -119,26 +140,36 @@ final class Attempt {
             null));
   }
 
+  private static boolean needsAddress(EngineSetup setup) {
+    return setup.variables().stream().anyMatch(Variable.PodField.class::isInstance)
+        || setup.configFiles().stream().anyMatch(ConfigFile::givesHostname);
+  }
+
+  /** {@link PodValues} takes only the number of GPUs from here, and all else from the host. */
   private EngineContainer engine(Command process) {
     Integer limit = container.gpuLimit();
-    // The wrapper makes room for the hook in PYTHONPATH, so the launch is read as if it had.
-    return new Edits(Map.of(), Map.of(), Map.of(), "/opt/rankwire/python")
-        .applyTo(process)
-        .asContainer(
+    List<String> words = process.arguments().stream().map(Command::text).toList();
+    Map<String, String> variables = process.variables();
+    EngineImage.ncclSettings(root, variables).forEach(variables::putIfAbsent);
+    return new EngineContainer(
             container.name(),
+            "",
+            words,
+            List.of(),
+            variables.entrySet().stream()
+                .map(entry -> new EngineContainer.UserVariable(entry.getKey(), entry.getValue()))
+                .toList(),
+            false,
             new EngineContainer.Devices(
                 limit == null ? null : new EngineContainer.GpuRequest(Vendor.NVIDIA, limit),
                 false,
                 false,
                 true,
-                false));
-  }
-
-  private static Finding pathNotWrittenOut(String path) {
-    return new Finding(
-        Reason.DeviceNameShadowed,
-        "the command builds the path %s from parts, so Mooncake cannot be pointed at a filled copy; write the whole path in one piece"
-            .formatted(path));
+                false),
+            List.of())
+        .running(
+            new EngineContainer.Observed(
+                EngineImage.engineVersions(words.get(0), variables), null, false));
   }
 
   private Report report(

@@ -3,11 +3,9 @@ package dev.rankwire.exec;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.rankwire.launch.EngineContainer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 
 /**
  * A process's arguments and environment. Linux takes any bytes there, so these strings hold one
@@ -16,8 +14,6 @@ import java.util.regex.Pattern;
  * @param environment entries of the form NAME=value, in their order
  */
 record Command(List<String> arguments, List<String> environment) {
-  private static final Pattern DOLLAR = Pattern.compile("\\$(?:\\(([A-Za-z_]\\w*+)\\))?");
-
   static String text(String bytes) {
     return new String(bytes.getBytes(ISO_8859_1), UTF_8);
   }
@@ -36,33 +32,5 @@ record Command(List<String> arguments, List<String> environment) {
       }
     }
     return variables;
-  }
-
-  /** The container that a pod spec would describe to start exactly this process. */
-  EngineContainer asContainer(String name, EngineContainer.Devices devices) {
-    Map<String, String> variables = variables();
-    return new EngineContainer(
-        name,
-        "",
-        arguments.stream().map(argument -> escaped(text(argument), variables)).toList(),
-        List.of(),
-        variables.entrySet().stream()
-            .map(
-                variable ->
-                    new EngineContainer.UserVariable(
-                        variable.getKey(), escaped(variable.getValue(), variables)))
-            .toList(),
-        false,
-        devices,
-        List.of());
-  }
-
-  /** The kubelet has expanded this text already. Only a name that is not set can still be. */
-  private static String escaped(String text, Map<String, String> variables) {
-    return DOLLAR
-        .matcher(text)
-        .replaceAll(
-            found ->
-                found.group(1) == null || variables.containsKey(found.group(1)) ? "\\$$0" : "$0");
   }
 }

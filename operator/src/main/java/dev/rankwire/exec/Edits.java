@@ -16,30 +16,34 @@ import org.jspecify.annotations.Nullable;
  * in a file for the container's other processes.
  *
  * @param variables those to set, unless the command has them already
- * @param unset what {@code $(NAME)} stands for where a variable is left out on this hardware
+ * @param leftOut those that other hardware would get, for which {@code $(NAME)} is empty
  * @param copies the path of each config file's filled copy, by the original's
  * @param pythonFolder what goes first in PYTHONPATH
  */
 record Edits(
     Map<String, String> variables,
-    Map<String, String> unset,
+    List<String> leftOut,
     Map<String, String> copies,
     @Nullable String pythonFolder) {
-  static final Edits NONE = new Edits(Map.of(), Map.of(), Map.of(), null);
+  static final Edits NONE = new Edits(Map.of(), List.of(), Map.of(), null);
   static final String PYTHON_PATH = "PYTHONPATH";
 
   private static final Pattern REFERENCE = Pattern.compile("\\$\\((\\w++)\\)");
+
+  /** SGLang fails if one of these is empty. Only a flag that is left out means "none given". */
+  private static final List<String> DEVICE_FLAGS =
+      List.of("--disaggregation-ib-device", "--mooncake-ib-device");
 
   Command applyTo(Command command) {
     Map<String, String> present = command.variables();
     Map<String, String> added = new LinkedHashMap<>(variables);
     added.keySet().removeAll(present.keySet());
-    Map<String, String> references = new HashMap<>(unset);
-    references.putAll(added);
+    Map<String, String> references = new HashMap<>(added);
+    leftOut.forEach(name -> references.put(name, ""));
     // The kubelet does not know an image's variables, so it leaves a reference to one as it is.
     present.forEach(
         (name, value) -> {
-          if (name.startsWith(PodValues.OWN_PREFIX)) {
+          if (name.startsWith("RANKWIRE_")) {
             references.put(name, value);
           }
         });
@@ -55,9 +59,22 @@ record Edits(
     if (pythonFolder != null && !present.containsKey(PYTHON_PATH)) {
       environment.add(PYTHON_PATH + "=" + withHook(""));
     }
-    return new Command(
-        command.arguments().stream().map(argument -> edited(argument, references)).toList(),
-        environment);
+    return new Command(arguments(command.arguments(), references), environment);
+  }
+
+  private List<String> arguments(List<String> original, Map<String, String> references) {
+    List<String> result = new ArrayList<>();
+    for (String argument : original) {
+      String value = edited(argument, references);
+      boolean expanded = !value.equals(argument);
+      int last = result.size() - 1;
+      if (expanded && value.isEmpty() && last > 0 && DEVICE_FLAGS.contains(result.get(last))) {
+        result.remove(last);
+      } else if (!expanded || DEVICE_FLAGS.stream().noneMatch(flag -> value.equals(flag + "="))) {
+        result.add(value);
+      }
+    }
+    return result;
   }
 
   /** An empty entry would put the working directory on Python's path. */

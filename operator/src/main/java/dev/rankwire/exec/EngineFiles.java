@@ -30,7 +30,8 @@ final class EngineFiles {
   }
 
   /** The path of each file's filled copy, by the original's. */
-  Map<String, String> fill(List<ConfigFile> files, PodPlan plan, List<Finding> warnings)
+  Map<String, String> fill(
+      List<ConfigFile> files, PodPlan plan, @Nullable String address, List<Finding> warnings)
       throws IOException {
     Map<String, String> copies = new LinkedHashMap<>();
     for (ConfigFile file : files) {
@@ -49,7 +50,8 @@ final class EngineFiles {
             "the Mooncake config %s has more than %s bytes; check that the path names the config"
                 .formatted(file.path(), MAX_CONFIG_BYTES));
       }
-      String filled = file.fill(new String(Files.readAllBytes(original), UTF_8), plan);
+      String text = new String(Files.readAllBytes(original), UTF_8);
+      String filled = address == null ? file.fill(text, plan) : file.fill(text, plan, address);
       // SGLang picks the format by the extension. The rest of the name could need a shell's quotes.
       String extension = file.path().replaceFirst("(?s).*?(\\.\\w+)?$", "$1");
       Path copy = folder().resolve("mooncake-" + copies.size() + extension);

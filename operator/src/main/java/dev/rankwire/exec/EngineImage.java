@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What the files of the engine's image say about its launch. Nothing is run to find out. */
 final class EngineImage {
-  private static final Pattern PACKAGE = Pattern.compile("(sglang|vllm)-([\\w.+]{1,64})\\.dist-info");
+  private static final Pattern PACKAGE =
+      Pattern.compile("(sglang|vllm)-([\\w.+]{1,64})\\.dist-info");
   private static final Pattern NCCL_SETTING = Pattern.compile("(NCCL_\\w+)=(.*)");
 
   private EngineImage() {}
@@ -34,8 +35,14 @@ final class EngineImage {
             Stream.ofNullable(new File(program).getParentFile()),
             folders(environment.get("PATH")).stream())
         .map(bin -> new File(bin, "../lib"))
-        .flatMap(lib -> names(lib).filter(name -> name.startsWith("python3")).map(name -> new File(lib, name)))
-        .flatMap(python -> Stream.of("site-packages", "dist-packages").map(name -> new File(python, name)))
+        .flatMap(
+            lib ->
+                names(lib)
+                    .filter(name -> name.startsWith("python3"))
+                    .map(name -> new File(lib, name)))
+        .flatMap(
+            python ->
+                Stream.of("site-packages", "dist-packages").map(name -> new File(python, name)))
         .forEach(folders::add);
     Map<String, String> versions = new HashMap<>();
     folders.stream()

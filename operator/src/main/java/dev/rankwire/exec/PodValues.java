@@ -9,6 +9,7 @@ import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.api.InferenceTopologySpec;
 import dev.rankwire.hardware.HostReport;
+import dev.rankwire.hardware.LinkLayer;
 import dev.rankwire.hardware.Machine;
 import dev.rankwire.hardware.Nic;
 import dev.rankwire.hardware.Vendor;
@@ -31,6 +32,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -43,9 +45,6 @@ import org.jspecify.annotations.Nullable;
  * @param plan null when no RDMA device opens
  */
 record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warnings) {
-  /** The variables that only a user's command reads start with this. */
-  static final String OWN_PREFIX = "RANKWIRE_";
-
   static final Finding NO_RDMA =
       new Finding(
           Reason.NoRdmaAccess,
@@ -73,7 +72,7 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
             ? declared
             : NodeTypes.discovered(host.machine(), settings.spec().topology());
     if (!opensRdma(host)) {
-      return new PodValues(layOut(settings, container, type, host), null, List.of(NO_RDMA));
+      return new PodValues(layOut(settings, container, type, host, null), null, List.of(NO_RDMA));
     }
     requireGpus(container, type, host);
     HostCheck check = declared == null ? null : new HostCheck(declared, host);
@@ -81,9 +80,12 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
     List<Integer> owners = host.dedicatedNics() ? own : List.of();
     NodePlan node =
         (check == null ? without(host.inaccessible(), type) : check.available()).plan(owners);
-    GidChoice gids = tables.choose(node.nics(), settings.spec().fabric().gidIndex());
+    Integer declaredIndex = settings.spec().fabric().gidIndex();
+    GidChoice gids = tables.choose(node.nics(), declaredIndex);
     EngineLayout engine =
-        layOut(edited(settings, "fabric", "gidIndex", gids.index()), container, type, host);
+        Objects.equals(gids.index(), declaredIndex)
+            ? layOut(settings, container, type, host, null)
+            : layOut(cleared(settings, "fabric", "gidIndex"), container, type, host, gids.index());
     if (check != null) {
       check.require(engine.on(node, own), settings.spec().verify());
     }
@@ -93,6 +95,7 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
         plan,
         Stream.of(
                 gids.warnings(),
+                engine.mismatch().stream().toList(),
                 NodeTypes.warnings(List.of(type)),
                 node.warnings(),
                 engine.warnings(List.of(type.machine())),
@@ -107,7 +110,7 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
       Settings settings, EngineContainer container, NodeType declared, HostReport host) {
     requireGpus(container, declared, host);
     HostCheck check = new HostCheck(declared, host);
-    EngineLayout engine = layOut(settings, container, declared, host);
+    EngineLayout engine = layOut(settings, container, declared, host, null);
     PodPlan plan = engine.on(declared.plan(), check.ownGpus());
     check.require(plan, true);
     return new PodValues(engine, plan, List.of());
@@ -143,24 +146,16 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
       } else if (plan != null) {
         value = planned.valueFor(plan);
       } else {
-        // A script that reads one of these may run under set -u.
-        value = Optional.ofNullable(neutralValues().get(planned.name()));
+        value = Optional.ofNullable(engine.setup().valuesWithoutNics().get(planned.name()));
       }
       value.ifPresent(text -> values.put(variable.name(), text));
     }
-    // The wrapper extends this one instead.
-    values.remove(Edits.PYTHON_PATH);
     return values;
-  }
-
-  /** For each variable that a command may refer to, the value that names no NIC. */
-  Map<String, String> neutralValues() {
-    return engine.setup().valuesWithoutNics();
   }
 
   /** The pod's offset in its group, if the launch shows it. */
   @Nullable Integer podOffset() {
-    return engine.layout().pods() == 1 ? 0 : null;
+    return engine.podOffset().stream().boxed().findFirst().orElse(null);
   }
 
   /** This pod's ranks. The pods of a group use their GPUs alike, so any offset gives those. */
@@ -168,18 +163,19 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
     if (plan == null) {
       return List.of();
     }
-    Integer offset = podOffset();
+    int offset = engine.podOffset().orElse(-1);
+    boolean known = engine.showsItsPods() && offset >= 0 && offset < plan.layout().pods();
     List<Report.Rank> ranks = new ArrayList<>();
     for (Rank rank : plan.layout().ranks()) {
-      if (rank.pod() == requireNonNullElse(offset, 0)) {
+      if (rank.pod() == (known ? offset : 0)) {
         GpuPlan gpu = plan.gpuOf(rank);
         ranks.add(
             new Report.Rank(
                 rank.gpu(),
                 gpu.index(),
-                offset == null ? null : rank.tpRank(),
-                offset == null ? null : rank.ppRank(),
-                offset == null ? null : rank.dpRank(),
+                known ? rank.tpRank() : null,
+                known ? rank.ppRank() : null,
+                known ? rank.dpRank() : null,
                 gpu.nicNames(),
                 gpu.distance()));
       }
@@ -188,8 +184,11 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
   }
 
   private static boolean opensRdma(HostReport host) {
-    return host.machine().nics().stream()
-        .anyMatch(nic -> !host.inaccessible().contains(nic.name()));
+    return openNics(host).findAny().isPresent();
+  }
+
+  private static Stream<Nic> openNics(HostReport host) {
+    return host.machine().nics().stream().filter(nic -> !host.inaccessible().contains(nic.name()));
   }
 
   private static void requireGpus(EngineContainer container, NodeType type, HostReport host) {
@@ -218,7 +217,11 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
 
   /** The host knows its GPUs' vendor and architecture better than the settings do. */
   private static EngineLayout layOut(
-      Settings settings, EngineContainer container, NodeType type, HostReport host) {
+      Settings settings,
+      EngineContainer container,
+      NodeType type,
+      HostReport host,
+      @Nullable Integer ownGidIndex) {
     Machine declared = type.machine();
     String real = host.machine().architecture();
     Machine machine =
@@ -227,17 +230,25 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
             declared.nics(),
             host.machine().vendor(),
             real != null ? real : declared.architecture());
-    return edited(settings, "topology", "architecture", null)
+    EngineContainer.Observed observed = container.observed();
+    EngineContainer onHost =
+        new EngineContainer(
+            container.name(),
+            container.image(),
+            container.command(),
+            container.args(),
+            container.env(),
+            container.envFrom(),
+            devices(container, host),
+            container.mountPaths(),
+            observed == null
+                ? null
+                : new EngineContainer.Observed(
+                    observed.packageVersions(), ownGidIndex, host.dedicatedNics()));
+    boolean namesArchitecture = settings.spec().topology().architecture() != null;
+    return (namesArchitecture ? cleared(settings, "topology", "architecture") : settings)
         .layOut(
-            new EngineContainer(
-                container.name(),
-                container.image(),
-                container.command(),
-                container.args(),
-                container.env(),
-                container.envFrom(),
-                devices(container, host),
-                container.mountPaths()),
+            onHost,
             List.of(
                 new NodeType(
                     type.name(), type.nodeSelector(), type.product(), machine, type.filter())));
@@ -254,13 +265,12 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
         false,
         open == host.machine().gpus().size() && allotted < open,
         opensRdma(host),
-        false);
+        openNics(host).anyMatch(nic -> nic.linkLayer() == LinkLayer.EFA));
   }
 
-  private static Settings edited(
-      Settings settings, String section, String field, @Nullable Integer value) {
+  private static Settings cleared(Settings settings, String section, String field) {
     ObjectNode spec = Json.mapper().valueToTree(settings.spec());
-    spec.withObjectProperty(section).put(field, value);
+    spec.withObjectProperty(section).remove(field);
     return new Settings(
         settings.name(),
         Json.mapper().convertValue(spec, InferenceTopologySpec.class),

@@ -50,9 +50,8 @@ public final class Replan {
         return true;
       }
       PodValues before = replan(settings, container, kind, host);
-      // They differ if the real launch has more to it than the pod's spec shows.
-      boolean reproduced = nicsByGpu(before.ranks()).equals(nicsByGpu(report.ranks()));
-      return !reproduced || !values(before).equals(values(replan(next, container, nextKind, host)));
+      return !reproduces(before, report)
+          || !values(before).equals(values(replan(next, container, nextKind, host)));
     } catch (Refusal refusal) {
       return true;
     }
@@ -66,6 +65,19 @@ public final class Replan {
         kind,
         host.toHostReport(),
         (nics, declared) -> new GidChoice(host.withoutGid(), declared, List.of()));
+  }
+
+  /** False if the real launch has more to it than the pod's spec shows, as through envFrom. */
+  private static boolean reproduces(PodValues values, Report report) {
+    return nicsByGpu(values.ranks()).equals(nicsByGpu(report.ranks()))
+        && (values.engine().layout().sized()
+            || report.ranks().stream().allMatch(rank -> rank.tpRank() == null))
+        && values
+            .engine()
+            .setup()
+            .libraries(values.plan())
+            .keySet()
+            .containsAll(report.libraries().keySet());
   }
 
   private static List<Map.Entry<Integer, List<String>>> nicsByGpu(List<Report.Rank> ranks) {

@@ -5,8 +5,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.hardware.sysfs.SysfsTree;
 import dev.rankwire.inject.Settings;
 import dev.rankwire.inject.StoredSettings;
+import dev.rankwire.inject.WrappedContainer;
 import dev.rankwire.manifest.Document;
 import dev.rankwire.manifest.Json;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -46,6 +49,16 @@ final class Pods {
         words,
         Stream.concat(Stream.of("RANKWIRE_HOST_ROOT=" + host.root()), Stream.of(environment))
             .toList());
+  }
+
+  static Attempt.Result attempt(String spec, Integer gpuLimit, Command command, Path files)
+      throws IOException {
+    return new Attempt(
+            command,
+            new WrappedContainer("engine", gpuLimit, false, null),
+            Report.digestOf(stored(spec)),
+            new EngineFiles(files))
+        .run(settings(spec), () -> "");
   }
 
   /** Each rank as "container's GPU:node's GPU:NICs". */

@@ -41,10 +41,15 @@ record PodWrapper(
    * @param poll how often it looks for the operator's choice of NodeTopology
    * @param retry how long it waits for that choice before it says so, and between two attempts
    * @param limit how long it keeps trying
+   * @param report how long a report may take, which includes TLS on a small CPU limit
    */
-  record Pace(Duration poll, Duration retry, Duration limit) {
+  record Pace(Duration poll, Duration retry, Duration limit, Duration report) {
     static final Pace NORMAL =
-        new Pace(Duration.ofMillis(100), Duration.ofSeconds(15), Duration.ofMinutes(5));
+        new Pace(
+            Duration.ofMillis(100),
+            Duration.ofSeconds(15),
+            Duration.ofMinutes(5),
+            Duration.ofSeconds(10));
   }
 
   /** Empty when the engine must not start. */
@@ -165,7 +170,7 @@ record PodWrapper(
       return false;
     }
     Optional<String> failure =
-        ReportSender.send(report, operator, read(Wrapping.TOKEN_FILE).strip());
+        ReportSender.send(report, operator, read(Wrapping.TOKEN_FILE).strip(), pace.report);
     if (failure.isPresent() && sayWhyNot) {
       err.println(
           "rankwire: the status will not show this start: the report to the operator failed: "

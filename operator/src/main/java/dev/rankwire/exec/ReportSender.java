@@ -25,7 +25,8 @@ import javax.net.ssl.TrustManagerFactory;
 
 /** Sends a report to the operator, in one short attempt. */
 final class ReportSender {
-  private static final Duration LIMIT = Duration.ofSeconds(2);
+  /** All that an operator that is down or out of reach can cost. */
+  private static final int CONNECT_MILLIS = 2000;
 
   private ReportSender() {}
 
@@ -34,23 +35,24 @@ final class ReportSender {
    *
    * @param operator the pod's annotation, with the address and the certificates to trust
    */
-  static Optional<String> send(Report report, String operator, String token) {
+  static Optional<String> send(Report report, String operator, String token, Duration limit) {
     // A connection's own time limits apply to each step, and to no name lookup.
-    FutureTask<Integer> post = new FutureTask<>(() -> post(report.toJson(), operator, token));
+    FutureTask<Integer> post =
+        new FutureTask<>(() -> post(report.toJson(), operator, token, limit));
     Thread thread = new Thread(post, "report");
     thread.setDaemon(true);
     thread.start();
     try {
-      int status = post.get(LIMIT.toMillis(), TimeUnit.MILLISECONDS);
+      int status = post.get(limit.toMillis(), TimeUnit.MILLISECONDS);
       return status / 100 == 2 ? Optional.empty() : Optional.of("HTTP status " + status);
     } catch (ExecutionException e) {
       return Optional.of(String.valueOf(e.getCause()));
     } catch (TimeoutException | InterruptedException e) {
-      return Optional.of("no reply in " + LIMIT.toSeconds() + " s");
+      return Optional.of("no reply in " + limit.toSeconds() + " s");
     }
   }
 
-  private static int post(String body, String operator, String token)
+  private static int post(String body, String operator, String token, Duration limit)
       throws IOException, GeneralSecurityException {
     JsonNode endpoint = Json.mapper().readTree(operator);
     if (!(URI.create(endpoint.path("url").asText()).toURL().openConnection(Proxy.NO_PROXY)
@@ -59,8 +61,8 @@ final class ReportSender {
     }
     byte[] bytes = body.getBytes(UTF_8);
     connection.setSSLSocketFactory(trusting(endpoint.path("ca").asText()).getSocketFactory());
-    connection.setConnectTimeout((int) LIMIT.toMillis());
-    connection.setReadTimeout((int) LIMIT.toMillis());
+    connection.setConnectTimeout(CONNECT_MILLIS);
+    connection.setReadTimeout((int) limit.toMillis());
     connection.setInstanceFollowRedirects(false);
     connection.setRequestProperty("Authorization", "Bearer " + token);
     connection.setRequestProperty("Content-Type", "application/json");

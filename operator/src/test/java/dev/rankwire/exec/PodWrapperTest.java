@@ -37,6 +37,7 @@ class PodWrapperTest {
   @TempDir Path folder;
   private final StringWriter log = new StringWriter();
   private SysfsTree host;
+  private Duration reportLimit = PATIENT;
 
   @BeforeAll
   static void startOperator(@TempDir Path keys) throws Exception {
@@ -134,6 +135,7 @@ class PodWrapperTest {
 
   @Test
   void anOperatorThatNeverRepliesDoesNotStopTheEngine() throws Exception {
+    reportLimit = Duration.ofMillis(200);
     try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       write(Wrapping.OPERATOR_FILE, operator.annotation(silent.getLocalPort()));
       assertThat(prepare(DISCOVER, false, PATIENT)).isPresent();
@@ -168,7 +170,7 @@ class PodWrapperTest {
         new WrappedContainer("engine", 8, verifyOnly, folder.resolve("message").toString()),
         folder,
         new Starts(folder.resolve("run"), ProcessHandle.current().pid()),
-        new PodWrapper.Pace(Duration.ofMillis(5), Duration.ofMillis(20), limit),
+        new PodWrapper.Pace(Duration.ofMillis(5), Duration.ofMillis(20), limit, reportLimit),
         new PrintWriter(log));
   }
 

@@ -9,8 +9,12 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** Reads the files named on a command line. */
 final class InputFiles {
@@ -20,6 +24,29 @@ final class InputFiles {
 
   static String label(String file) {
     return file.equals(STDIN) ? "standard input" : file;
+  }
+
+  /**
+   * The YAML and JSON files below a folder, in order, hidden folders aside. A folder that cannot be
+   * opened is listed too, so that reading it gives the reason.
+   */
+  static List<Path> manifestsBelow(Path folder) {
+    List<Path> entries;
+    try (Stream<Path> listing = Files.list(folder)) {
+      entries = listing.sorted().toList();
+    } catch (IOException e) {
+      return List.of(folder);
+    }
+    List<Path> files = new ArrayList<>();
+    for (Path entry : entries) {
+      String name = entry.getFileName().toString();
+      if (Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS) && !name.startsWith(".")) {
+        files.addAll(manifestsBelow(entry));
+      } else if (name.matches(".*\\.(yaml|yml|json)") && Files.isRegularFile(entry)) {
+        files.add(entry);
+      }
+    }
+    return files;
   }
 
   static String read(String file, InputStream stdin, int maxBytes) {

@@ -10,7 +10,7 @@ import picocli.CommandLine.Option;
 
 /** The files that {@code plan} and {@code render} read. */
 final class ManifestOptions {
-  private static final int MAX_BYTES = 64 * 1024 * 1024;
+  static final int MAX_BYTES = 64 * 1024 * 1024;
 
   @Option(
       names = {"-f", "--filename"},

@@ -1,15 +1,9 @@
 package dev.rankwire.cli;
 
-import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
-import dev.rankwire.inject.Settings;
-import dev.rankwire.inject.WorkloadPlan;
-import dev.rankwire.inject.WrapperSource;
 import dev.rankwire.manifest.Json;
-import dev.rankwire.target.Outcome;
 import java.io.PrintWriter;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -22,6 +16,7 @@ import picocli.CommandLine.Spec;
     description = "Show each rank's NICs and the variables, without a cluster.",
     footer = {
       "  rankwire plan -f examples/sglang-tp16-two-nodes.yaml",
+      "  kubectl get pod prefill-0 -o yaml | rankwire plan -f - -f topology.yaml",
       "  rankwire import topo.txt | rankwire plan -f - -o svg > node.svg"
     })
 final class PlanCommand implements Callable<Integer> {
@@ -42,7 +37,7 @@ final class PlanCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    List<PlanView> views = views(manifests.read(command));
+    List<PlanView> views = new PlanViews(manifests.read(command)).all();
     if (format == Format.svg && views.size() > 1) {
       throw new Refusal(
           Reason.InvalidInput, "a picture shows one resource, and the files hold " + views.size());
@@ -57,7 +52,7 @@ final class PlanCommand implements Callable<Integer> {
             out.print(
                 PlanPicture.svg(
                     view.name(),
-                    view.workloadPlan()
+                    view.first()
                         .plan()
                         .orElseThrow(
                             () ->
@@ -74,54 +69,9 @@ final class PlanCommand implements Callable<Integer> {
       Findings.print(
           err,
           views.size() > 1 ? view.name() : "",
-          format == Format.json ? List.of() : view.warnings(),
+          format == Format.json ? List.of() : view.notes(),
           view.problems());
     }
     return views.stream().allMatch(view -> view.problems().isEmpty()) ? 0 : 1;
-  }
-
-  private static List<PlanView> views(ManifestSet manifestSet) {
-    List<PlanView> views = new ArrayList<>();
-    for (ManifestSet.Resource resource : manifestSet.resources()) {
-      views.add(
-          Refusal.about(
-              manifestSet.resources().size() > 1 ? resource.name() : "",
-              () -> view(manifestSet, resource)));
-    }
-    if (views.isEmpty()) {
-      manifestSet
-          .nodeTopologies()
-          .forEach((name, spec) -> views.add(withoutWorkload(Settings.wholeNode(name, spec))));
-    }
-    if (views.isEmpty()) {
-      throw new Refusal(Reason.InvalidInput, "the files hold no InferenceTopology or NodeTopology");
-    }
-    return views;
-  }
-
-  private static PlanView view(ManifestSet manifestSet, ManifestSet.Resource resource) {
-    if (!manifestSet.hasWorkloads() || resource.target().isEmpty()) {
-      return withoutWorkload(manifestSet.settings(resource));
-    }
-    Outcome outcome = manifestSet.run(resource, new WrapperSource.Webhook());
-    return view(resource.name(), outcome.plan(), outcome.warnings(), outcome.problems());
-  }
-
-  private static PlanView withoutWorkload(Settings settings) {
-    WorkloadPlan workloadPlan = WorkloadPlan.withoutWorkload(settings);
-    return view(settings.name(), workloadPlan, workloadPlan.warnings(), List.of());
-  }
-
-  private static PlanView view(
-      String name, WorkloadPlan workloadPlan, List<Finding> warnings, List<Finding> problems) {
-    List<Finding> all = new ArrayList<>(warnings);
-    if (!workloadPlan.isLiteral()) {
-      String example =
-          workloadPlan.plan().isPresent()
-              ? "; those shown are for a pod with the first GPUs of the first kind of node"
-              : "";
-      all.add(new Finding(Reason.PerPodDelivery, "each pod gets its NICs as it starts" + example));
-    }
-    return new PlanView(name, workloadPlan, all, problems);
   }
 }

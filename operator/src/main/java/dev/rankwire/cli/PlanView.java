@@ -2,109 +2,75 @@ package dev.rankwire.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Finding;
+import dev.rankwire.Reason;
 import dev.rankwire.Table;
-import dev.rankwire.api.InferenceTopologyStatus.RankStatus;
-import dev.rankwire.inject.RankTable;
+import dev.rankwire.inject.EnginePlan;
 import dev.rankwire.inject.WorkloadPlan;
 import dev.rankwire.manifest.Json;
-import dev.rankwire.plan.NodePlan;
 import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What {@code plan} shows of one resource, as a table or as JSON. */
+/**
+ * What {@code plan} shows of one resource, as a table or as JSON.
+ *
+ * @param first the plan of the first workload or pod, which the top-level JSON fields are about
+ */
 record PlanView(
-    String name, WorkloadPlan workloadPlan, List<Finding> warnings, List<Finding> problems) {
+    String name,
+    WorkloadPlan first,
+    List<EngineView> engines,
+    List<Finding> warnings,
+    List<Finding> problems) {
 
-  private List<RankStatus> ranks() {
-    return RankTable.of(workloadPlan.layout(), workloadPlan.plan());
-  }
-
-  private List<NodePlan.LeftOut> leftOut() {
-    return workloadPlan.plan().map(plan -> plan.node().leftOut()).orElse(List.of());
-  }
-
-  void printTable(PrintWriter out) {
-    List<RankStatus> ranks = ranks();
-
-    out.println(
-        name
-            + ": "
-            + workloadPlan.layout()
-            + ", "
-            + workloadPlan.gpu().vendor()
-            + " GPUs, delivery "
-            + workloadPlan.delivery());
-    out.println();
-    Table table = new Table("POD", "GPU", "TP", "PP", "DP", "DISTANCE", "NICS");
-    ranks.forEach(
-        rank ->
-            table.add(
-                rank.pod(),
-                rank.gpu(),
-                rank.tpRank(),
-                rank.ppRank(),
-                rank.dpRank(),
-                rank.distance() == null && !rank.nics().isEmpty() ? "pinned" : rank.distance(),
-                rank.nics()));
-    table.print(out);
-
-    if (!leftOut().isEmpty()) {
-      out.println();
-      Table unused = new Table("LEFT OUT", "WHY");
-      leftOut().forEach(nic -> unused.add(nic.nic().name(), nic.why()));
-      unused.print(out);
+  /** The warnings, and a word on which values are only examples. */
+  List<Finding> notes() {
+    List<Finding> all = new ArrayList<>(warnings);
+    List<EnginePlan> perPod =
+        engines.stream().map(EngineView::plan).filter(plan -> !plan.literal()).toList();
+    if (!perPod.isEmpty()) {
+      String example =
+          perPod.stream().anyMatch(plan -> plan.plan() != null)
+              ? "; those shown are for a pod with the first GPUs of the first kind of node"
+              : "";
+      all.add(new Finding(Reason.PerPodDelivery, "each pod gets its NICs as it starts" + example));
     }
-    out.println();
-    out.println(describe(workloadPlan.libraries()));
-    out.println();
-    workloadPlan.env().forEach((variable, value) -> out.println(variable + "=" + value));
+    return all;
   }
 
-  static String describe(Map<?, ?> libraries) {
-    return "Libraries: "
-        + libraries.entrySet().stream()
-            .map(library -> library.getKey() + " " + library.getValue())
-            .collect(joining(", "));
+  /** Engines that get the same are shown once, under all their names. */
+  void printTable(PrintWriter out) {
+    Map<String, List<String>> alike = new LinkedHashMap<>();
+    for (EngineView engine : engines) {
+      alike
+          .computeIfAbsent(engine.table(first.settings()), unused -> new ArrayList<>())
+          .add(engine.name());
+    }
+    out.print(
+        alike.entrySet().stream()
+            .map(
+                each ->
+                    Table.printable(
+                            engines.size() == 1
+                                ? name
+                                : name + ", " + String.join(" and ", each.getValue()))
+                        + ": "
+                        + each.getKey())
+            .collect(joining("\n")));
   }
 
   ObjectNode toJson() {
-    ObjectNode json =
-        Json.object()
-            .put("name", name)
-            .put("delivery", workloadPlan.delivery().name())
-            .put("vendor", workloadPlan.gpu().vendor().name());
-    workloadPlan.warpSize().ifPresent(size -> json.put("warpSize", size));
-    ArrayNode ranks = json.putArray("ranks");
-    for (RankStatus rank : ranks()) {
-      ObjectNode row =
-          ranks
-              .addObject()
-              .put("pod", rank.pod())
-              .put("gpu", rank.gpu())
-              .put("tpRank", rank.tpRank())
-              .put("ppRank", rank.ppRank())
-              .put("dpRank", rank.dpRank());
-      rank.nics().forEach(row.putArray("nics")::add);
-      row.put("distance", rank.distance() == null ? null : rank.distance().name());
-    }
-    ArrayNode unused = json.putArray("leftOut");
-    leftOut().forEach(nic -> unused.addObject().put("nic", nic.nic().name()).put("why", nic.why()));
-    workloadPlan.env().forEach(json.putObject("env")::put);
-    ObjectNode libraries = json.putObject("libraries");
-    workloadPlan
-        .libraries()
-        .forEach((library, state) -> libraries.put(library.name(), state.name()));
-    ArrayNode findings = json.putArray("warnings");
-    warnings.forEach(
-        warning ->
-            findings
-                .addObject()
-                .put("reason", warning.reason().name())
-                .put("message", warning.message()));
-    return json;
+    ObjectNode json = Json.object().put("name", name);
+    json.setAll(engines.get(0).toJson(first.settings()));
+    json.put("delivery", first.delivery().name());
+    first.warpSize().ifPresent(size -> json.put("warpSize", size));
+    json.set("libraries", Json.mapper().valueToTree(first.libraries()));
+    json.putArray("engines")
+        .addAll(engines.stream().map(engine -> engine.toJson(first.settings())).toList());
+    return json.set("warnings", Json.mapper().valueToTree(notes()));
   }
 }

@@ -36,6 +36,7 @@ final class RankwireCommand {
   static int execute(String[] args, InputStream stdin, PrintWriter out, PrintWriter err) {
     CommandLine commandLine =
         new CommandLine(new RankwireCommand(stdin))
+            .addSubcommand("check", CheckCommand.class)
             .addSubcommand("plan", PlanCommand.class)
             .addSubcommand("render", RenderCommand.class)
             .addSubcommand("import", ImportCommand.class)

@@ -1,6 +1,7 @@
 package dev.rankwire.cli;
 
 import dev.rankwire.Refusal;
+import dev.rankwire.cli.pods.Resource;
 import dev.rankwire.inject.WrapperSource;
 import dev.rankwire.target.Outcome;
 import java.io.PrintWriter;
@@ -26,7 +27,7 @@ final class RenderCommand implements Callable<Integer> {
     ManifestSet manifestSet = manifests.read(command);
     PrintWriter err = command.commandLine().getErr();
     boolean ready = true;
-    for (ManifestSet.Resource resource : manifestSet.resources()) {
+    for (Resource resource : manifestSet.resources()) {
       String label = manifestSet.resources().size() > 1 ? resource.name() : "";
       if (resource.target().isEmpty()) {
         err.println(

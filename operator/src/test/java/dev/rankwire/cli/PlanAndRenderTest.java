@@ -142,7 +142,14 @@ class PlanAndRenderTest {
   @Test
   void wrongUsageExitsTwo() {
     for (String usage :
-        List.of("", "plan", "plan -f - -o xml", "nonsense", "explain", "run --http-port 70000")) {
+        List.of(
+            "",
+            "plan",
+            "plan -f - -o xml",
+            "nonsense",
+            "explain a -A",
+            "check -f - -A",
+            "run --http-port 70000")) {
       assertThat(Cli.run("", usage.isEmpty() ? new String[0] : usage.split(" ")).status())
           .as(usage)
           .isEqualTo(2);
@@ -177,7 +184,7 @@ class PlanAndRenderTest {
     }
   }
 
-  private static void collect(JsonNode node, List<ObjectNode> objects) {
+  static void collect(JsonNode node, List<ObjectNode> objects) {
     if (node instanceof ObjectNode object) {
       objects.add(object);
     }

@@ -1,10 +1,10 @@
-# Mooncake configured by a file, which wins over MOONCAKE_DEVICE. The operator does not edit
-# ConfigMaps, so render fills in device_name:
+# Mooncake configured by a file, which wins over MOONCAKE_DEVICE. Applied as it is, each pod fills
+# in device_name in a copy as it starts. To fill in the ConfigMap itself:
 #
 #   rankwire render -f sglang-config-file.yaml | kubectl apply -f -
 #
-# SGLang ignores MOONCAKE_LOCAL_HOSTNAME here too. With --mooncake-ib-device, the store shares the
-# transfer engine, and with it the pod's address.
+# With --mooncake-ib-device, the store shares the transfer engine and with it the pod's address, so
+# the file needs no local_hostname.
 #
 # Needs a Mooncake master at mooncake-master:50051 (see sglang-hicache.yaml), the weights on each
 # node under /models, and a device plugin that offers rdma/ib.

@@ -89,10 +89,14 @@ def check_libraries(name: str, transports: str, devices: str, **spec: object) ->
             "UCX_RC_VERBS_TRAFFIC_CLASS": "106",
         },
     }
-    for program, values in expected.items():
-        effective, complaints = configuration(program, env)
-        expect(f"{name}: {program} has no complaint", complaints, [])
-        expect(f"{name}: {program} shows our values", {n: effective.get(n) for n in values}, values)
+    with tempfile.TemporaryDirectory() as home:
+        # UCC's stock file has this line, which beats UCC_TLS.
+        write(Path(home), {"ucc.conf": "UCC_CL_BASIC_TLS=^sharp,nccl\n"})
+        for program, values in expected.items():
+            effective, complaints = configuration(program, {**env, "HOME": home})
+            expect(f"{name}: {program} has no complaint", complaints, [])
+            shown = {variable: effective.get(variable) for variable in values}
+            expect(f"{name}: {program} shows our values", shown, values)
 
 
 def write(folder: Path, files: dict[str, str]) -> None:

@@ -31,7 +31,7 @@ public record ConfigFile(
 
   private static final Pattern REACHABLE_HOSTNAME =
       Pattern.compile(
-          "(?m)^[^#\\n]*?\\blocal_hostname[\"']?+\\s*+[:=]\\s*+[\"']?+(?!localhost\\b|127\\.|0\\.0\\.0\\.0|null\\b)[\\w\\[]");
+          "(?m)^[^#\\n]*?\\blocal_hostname[\"']?+\\s*+[:=]\\h*+[\"']?+(?!localhost\\b|127\\.|0\\.0\\.0\\.0|null\\b)[\\w\\[]");
 
   /** Sets {@code device_name}, and leaves every other character as it is. */
   public String fill(String contents, PodPlan plan) {

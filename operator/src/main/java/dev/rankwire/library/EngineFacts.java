@@ -11,6 +11,7 @@ import dev.rankwire.launch.Sizes;
 import dev.rankwire.launch.Text;
 import dev.rankwire.library.mooncake.MooncakeSetup;
 import dev.rankwire.plan.Engine;
+import dev.rankwire.plan.Parallelism;
 import dev.rankwire.plan.PodPlan;
 import dev.rankwire.plan.RankLayout;
 import java.util.HashMap;
@@ -19,7 +20,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that is known of one engine before its NICs are, for each library's setup to work from. */
@@ -167,14 +167,25 @@ public record EngineFacts(
     return nearNics(plan).stream().anyMatch(nic -> nic.linkLayer() == layer);
   }
 
+  /** Whether the NICs are RoCE, and the pod spec shows that the pod has no address on them. */
+  boolean lacksFabricAddress(@Nullable PodPlan plan) {
+    return plan != null
+        && isOn(plan, LinkLayer.Ethernet)
+        && container.devices().network() == EngineContainer.Network.Pod
+        && !container.devices().mayClaimNics();
+  }
+
+  /** Whether one instance is seen to take several pods. */
+  boolean spansPods() {
+    int world = sizes.parallelism().map(Parallelism::worldSize).orElse(0);
+    EngineContainer.GpuRequest request = container.devices().gpus();
+    return gpus.statedPods().orElse(1) > 1
+        || (request != null && !container.devices().seesAllGpus() && world > request.count());
+  }
+
   /** A variable that is set on InfiniBand and RoCE only. */
   Variable onVerbs(String name, Function<PodPlan, String> value) {
-    boolean copied = Stream.of("NCCL_", "UCX_").anyMatch(name::startsWith);
     return new Variable.Planned(
-        name,
-        plan ->
-            hasVerbs(plan) && !(copied && rayWouldCopyWrongNames(plan))
-                ? Optional.of(value.apply(plan))
-                : Optional.empty());
+        name, plan -> hasVerbs(plan) ? Optional.of(value.apply(plan)) : Optional.empty());
   }
 }

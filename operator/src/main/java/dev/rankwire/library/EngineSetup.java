@@ -182,17 +182,28 @@ public final class EngineSetup {
 
   /** What works but deserves a look. Nothing is said of a library that the launch does not use. */
   public List<Finding> warnings(@Nullable PodPlan plan) {
-    boolean needsNetwork =
-        libraries.entrySet().stream()
-            .anyMatch(
-                entry -> entry.getKey() != Library.FBGEMM && entry.getValue().use() != Evidence.No);
-    List<Finding> all = new ArrayList<>(new LaunchWarnings(facts).of(plan, needsNetwork));
+    List<Finding> all = new ArrayList<>(new LaunchWarnings(facts).of(plan, needsNetwork()));
     libraries.forEach((library, setup) -> all.addAll(warnings(library, setup, plan)));
-    if (!libraries.containsKey(Library.Mooncake)) {
+    if (libraries.containsKey(Library.Mooncake)) {
+      all.addAll(mooncake.ownDeviceWarnings(plan));
+    } else {
       mooncake.ifLeftOut().ifPresent(all::add);
     }
     all.addAll(rankDevices.warnings(plan));
     return all.stream().distinct().toList();
+  }
+
+  /** Whether anything may leave the pod. NCCL between the GPUs of one pod needs no NIC. */
+  private boolean needsNetwork() {
+    Set<Library> used = EnumSet.noneOf(Library.class);
+    libraries.forEach(
+        (library, setup) -> {
+          if (library != Library.FBGEMM && setup.use() != Evidence.No) {
+            used.add(library);
+          }
+        });
+    boolean onePod = facts.gpus().staysInOnePod() && !facts.spansPods();
+    return !used.isEmpty() && !(onePod && used.equals(Set.of(Library.NCCL)));
   }
 
   private List<Finding> warnings(Library library, LibrarySetup setup, @Nullable PodPlan plan) {
@@ -230,7 +241,8 @@ public final class EngineSetup {
    * More warnings, for values that are written in the pod spec: the wrapper would see past these.
    */
   public List<Finding> podSpecWarnings() {
-    List<Finding> warnings = new ArrayList<>(new LaunchWarnings(facts).ofPodSpec());
+    List<Finding> warnings =
+        new ArrayList<>(needsNetwork() ? new LaunchWarnings(facts).ofPodSpec() : List.of());
     if (isInForce(Library.Mooncake)) {
       warnings.addAll(mooncake.podSpecWarnings());
     }

@@ -2,9 +2,7 @@ package dev.rankwire.library;
 
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
-import dev.rankwire.hardware.LinkLayer;
 import dev.rankwire.hardware.Vendor;
-import dev.rankwire.launch.EngineContainer;
 import dev.rankwire.plan.PodPlan;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,11 +37,11 @@ record LaunchWarnings(EngineFacts facts) {
           new Finding(
               Reason.NoRdmaAccess,
               "Nothing in the pod spec is known to give the container an RDMA device, so UCX and Mooncake's store are named no NIC and keep their TCP fallback. Add your RDMA resource to its limits, such as rdma/ib: 1"));
-    } else if (plan != null && facts.isOn(plan, LinkLayer.Ethernet) && needsFabricAddress()) {
+    } else if (facts.lacksFabricAddress(plan)) {
       warnings.add(
           new Finding(
               Reason.NoFabricAddress,
-              "The NICs are RoCE, and the pod has an address only on the pod network, so it has no GID and cannot connect over them. Write hostNetwork: true, or attach the fabric's network with k8s.v1.cni.cncf.io/networks"));
+              "The NICs are RoCE, and the pod has an address only on the pod network, so it has no GID and cannot connect over them; UCX keeps TCP. Write hostNetwork: true, or attach the fabric's network with k8s.v1.cni.cncf.io/networks"));
     }
     if (facts.hasVerbs(plan) && facts.rayWouldCopyWrongNames(plan) && !facts.hasOwnNics()) {
       warnings.add(
@@ -51,11 +49,6 @@ record LaunchWarnings(EngineFacts facts) {
               "Ray copies the head pod's NCCL_* and UCX_* variables to pods whose NICs may have other names, so those lists are left out. To get them, declare the one kind of node that the group runs on."));
     }
     return warnings;
-  }
-
-  private boolean needsFabricAddress() {
-    EngineContainer.Devices devices = facts.container().devices();
-    return devices.network() == EngineContainer.Network.Pod && !devices.mayClaimNics();
   }
 
   /** About what a pod spec hides and the wrapper would see. */

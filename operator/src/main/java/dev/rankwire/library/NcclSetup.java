@@ -1,6 +1,5 @@
 package dev.rankwire.library;
 
-import dev.rankwire.launch.EngineContainer;
 import dev.rankwire.launch.Evidence;
 import dev.rankwire.launch.Launch;
 import dev.rankwire.launch.Text;
@@ -41,7 +40,13 @@ record NcclSetup(EngineFacts facts) implements LibrarySetup {
     LibrarySettings settings = facts.settings();
     List<Variable> variables = new ArrayList<>();
     // Without the equals sign, mlx5_1 would also match mlx5_10.
-    variables.add(facts.onVerbs(DEVICES, plan -> "=" + Nics.withPorts(facts.listedNics(plan))));
+    variables.add(
+        new Variable.Planned(
+            DEVICES,
+            plan ->
+                canUse(plan)
+                    ? Optional.of("=" + Nics.withPorts(facts.listedNics(plan)))
+                    : Optional.empty()));
     variables.addAll(Variables.ifSet("NCCL_IB_GID_INDEX", facts.groupGidIndex()));
     variables.addAll(Variables.ifSet("NCCL_IB_TC", settings.trafficClass()));
     variables.addAll(Variables.exactInterface("NCCL_SOCKET_IFNAME", settings.tcpInterface()));
@@ -64,14 +69,7 @@ record NcclSetup(EngineFacts facts) implements LibrarySetup {
     if (sizes.get().worldSize() == 1) {
       return facts.launch().incomplete() ? Evidence.Maybe : Evidence.No;
     }
-    return Evidence.of(facts.hasRdmaAccess() || spansPods());
-  }
-
-  private boolean spansPods() {
-    int world = facts.sizes().parallelism().map(Parallelism::worldSize).orElse(0);
-    EngineContainer.GpuRequest gpus = facts.container().devices().gpus();
-    return facts.gpus().statedPods().orElse(1) > 1
-        || (gpus != null && !facts.container().devices().seesAllGpus() && world > gpus.count());
+    return Evidence.of(facts.hasRdmaAccess() || facts.spansPods());
   }
 
   private Optional<String> disabledBy() {
@@ -92,13 +90,13 @@ record NcclSetup(EngineFacts facts) implements LibrarySetup {
   @Override
   public Optional<String> forcedToTcp() {
     return disabledBy()
-        .filter(setting -> spansPods() && facts.hasRdmaAccess() && facts.hasVerbs(null))
+        .filter(setting -> facts.spansPods() && facts.hasRdmaAccess() && facts.hasVerbs(null))
         .filter(setting -> facts.launch().variable("NCCL_NET_PLUGIN").isEmpty());
   }
 
   @Override
   public boolean canUse(@Nullable PodPlan plan) {
-    return facts.hasVerbs(plan);
+    return facts.hasVerbs(plan) && !facts.rayWouldCopyWrongNames(plan);
   }
 
   @Override

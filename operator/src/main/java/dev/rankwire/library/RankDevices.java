@@ -79,22 +79,31 @@ public final class RankDevices {
     // vLLM puts a worker's NIC before any value that is there, so a pod-wide list would undo it.
     if (mode == PerRankEnv.VllmNative) {
       return List.of(
-          facts.onVerbs(VLLM_MAPPING, RankDevices::pciMapping),
-          facts.onVerbs(VLLM_VARIABLES, this::namesWithPort));
+          ifUsable(VLLM_MAPPING, RankDevices::pciMapping),
+          ifUsable(VLLM_VARIABLES, this::namesWithPort));
     }
     List<Variable> variables = new ArrayList<>();
     for (Selector selector : selectors) {
       variables.add(
-          facts.onVerbs(selector.name(), plan -> selector.value().apply(facts.listedNics(plan))));
+          ifUsable(selector.name(), plan -> selector.value().apply(facts.listedNics(plan))));
     }
     if (usesHook()) {
       variables.add(
-          facts.onVerbs(
+          ifUsable(
               "RANKWIRE_RANK_ENV",
               plan ->
                   JsonText.object(facts.gpus().byContainerIndex(plan), gpu -> rankEnv(plan, gpu))));
     }
     return variables;
+  }
+
+  private Variable ifUsable(String name, Function<PodPlan, String> value) {
+    return new Variable.Planned(
+        name,
+        plan ->
+            UcxSetup.mayBeNamedNics(facts, plan)
+                ? Optional.of(value.apply(plan))
+                : Optional.empty());
   }
 
   private String rankEnv(PodPlan plan, GpuPlan gpu) {

@@ -99,7 +99,14 @@ record UcxSetup(EngineFacts facts) implements LibrarySetup {
 
   @Override
   public boolean canUse(@Nullable PodPlan plan) {
-    return usesRdma() && facts.hasVerbs(plan);
+    return usesRdma() && mayBeNamedNics(facts, plan);
+  }
+
+  /** Where it is named none, UCX finds its own devices and keeps TCP. */
+  static boolean mayBeNamedNics(EngineFacts facts, @Nullable PodPlan plan) {
+    return facts.hasVerbs(plan)
+        && !facts.rayWouldCopyWrongNames(plan)
+        && !facts.lacksFabricAddress(plan);
   }
 
   /** Between the nodes of one NVLink domain, cuda_ipc carries what RDMA would. */

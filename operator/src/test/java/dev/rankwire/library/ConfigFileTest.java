@@ -81,6 +81,27 @@ class ConfigFileTest {
     assertThat(pod(path).setup().configFiles().get(0).unfilled().message()).contains(line);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      quoteCharacter = '§',
+      textBlock =
+          """
+          /m.json ; {}                                ; "local_hostname": "10.0.0.7"
+          /m.json ; {"local_hostname": "localhost"}   ; "local_hostname": "10.0.0.7"
+          /m.json ; {"local_hostname": "node-1"}      ; "local_hostname": "node-1"
+          /m.yaml ; # local_hostname: a~b: 1          ; local_hostname: "10.0.0.7"
+          /m.yaml ; local_hostname:~b: 1              ; local_hostname: "10.0.0.7"
+          /m.yaml ; local_hostname: node-1            ; local_hostname: node-1
+          /m.toml ; local_hostname = '127.0.0.1'      ; local_hostname = "10.0.0.7"
+          """)
+  void aPodsCopyAnnouncesAnAddressThatOthersCanReach(String path, String contents, String line) {
+    Pod pod = pod(path);
+    assertThat(pod.setup().configFiles().get(0).fill(expanded(contents), pod.plan(), "10.0.0.7"))
+        .containsOnlyOnce(line)
+        .contains(VALUE);
+  }
+
   @Test
   void theFileInTheVariableIsJsonWhateverItsName() {
     Pod pod = Pod.sglang(2, Pod.HICACHE).env("SGLANG_HICACHE_MOONCAKE_CONFIG_PATH", "/m.yaml");

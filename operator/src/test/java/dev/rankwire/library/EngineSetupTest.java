@@ -1,5 +1,6 @@
 package dev.rankwire.library;
 
+import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rankwire.hardware.LinkLayer;
@@ -143,6 +144,77 @@ class EngineSetupTest {
     assertThat(pod.verdict()).isEqualTo("NoRdmaAccess");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '§',
+      textBlock =
+          """
+          ./start.sh                                                                  | | Mooncake=Unknown, UCX=Unknown, NCCL=Unknown
+          sglang serve                                                                | |
+          sglang serve --tp 8                                                         | NCCL_NET=Socket |
+          sglang serve --tp 8 --moe-a2a-backend deepep                                | | NCCL=Active, NVSHMEM=Active, DeepEP=Active
+          sglang serve --tp 8 --moe-a2a-backend $KIND                                 | | UCX=Unknown, NCCL=Active
+          sglang serve --moe-a2a-backend mori --attention-backend $KIND               | | MoRI=Active
+          vllm serve m                                                                | VLLM_ALL2ALL_BACKEND=pplx | NVSHMEM=Active
+          sglang serve --disaggregation-transfer-backend nixl                         | | UCX=Active
+          sglang serve --disaggregation-transfer-backend nixl                         | SGLANG_DISAGGREGATION_NIXL_BACKEND=LIBFABRIC |
+          vllm serve m --kv_transfer_config '{"kv_connector":"NixlConnector"}'        | | UCX=Active
+          vllm serve m --kv-transfer-config '{"kv_connector":"NixlConnector","kv_connector_extra_config":{"backends":["GDS"]}}' | |
+          vllm serve m --kv-transfer-config "$CONFIG"                                 | | Mooncake=Unknown, UCX=Unknown
+          vllm serve $MODEL --max-num-seqs $MOST                                      | |
+          python3 -m dynamo.vllm                                                      | | UCX=Unknown
+          python3 -m dynamo.vllm --connector none                                     | |
+          trtllm-serve m --tp_size 8                                                  | | UCX=Unknown, NCCL=Active
+          """)
+  void aLibraryIsActiveOnlyWhereTheLaunchIsSeenToUseIt(
+      String script, String variable, String states) {
+    Pod pod = new Pod(script).env(variable);
+    Map<Library, LibraryState> found = pod.setup().libraries(pod.plan());
+    found.values().removeIf(LibraryState.Unused::equals);
+    assertThat(found).hasToString("{" + requireNonNullElse(states, "") + "}");
+    assertThat(pod.setup().hasEffect(pod.plan())).isEqualTo(states != null);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "echo $RANKWIRE_NICS, true",
+    "echo ${NCCL_IB_HCA} $(date), true",
+    "echo $(RANKWIRE_NICS), true",
+    "true # uses $RANKWIRE_NICS and $(RANKWIRE_NICS), false",
+    "echo RANKWIRE_NICS $MY_RANKWIRE_NICS $RANKWIRE_NICS_TOO, false"
+  })
+  void aCommandThatReadsAVariableGetsIt(String line, boolean read) {
+    assertThat(new Pod(line + "\nvllm serve m").setup().hasEffect(null)).isEqualTo(read);
+  }
+
+  @Test
+  void anotherEngineGetsTheListsAndNoMap() {
+    assertThat(new Pod("trtllm-serve m").env("MOONCAKE_MASTER=m:1").injected())
+        .containsKeys("NCCL_IB_HCA", "UCX_NET_DEVICES")
+        .doesNotContainKeys("MOONCAKE_DEVICE", "RANKWIRE_GPU_DEVICES");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/etc/nccl.conf, NCCL",
+    "/root/.nccl.conf, NCCL",
+    "/etc/ucx/, UCX",
+    "/opt/ucc/share/ucc.conf, UCC"
+  })
+  void aMountedConfigFileIsNotOverruled(String path, Library library) {
+    assertThat(Pod.vllm(8, NIXL).with(p -> p.mounts = List.of(path)).state(library))
+        .isEqualTo(LibraryState.Overridden);
+  }
+
+  @Test
+  void withoutNicsEachVariableForCommandsNamesNone() {
+    assertThat(Pod.sglang(8, "").setup().valuesWithoutNics())
+        .isEqualTo(
+            Map.of(
+                "RANKWIRE_NICS", "", "RANKWIRE_GPU_DEVICES", "", "RANKWIRE_DEVICE_NAME", "\"\""));
+  }
+
   @Test
   void efaGetsNoVerbsLists() {
     Pod pod = Pod.sglang(8, "").with(p -> p.linkLayer = LinkLayer.EFA);
@@ -160,7 +232,7 @@ class EngineSetupTest {
     "sudo sysctl -w a=1; sglang serve --tp 8, fine"
   })
   void warnsOfAProgramThatDropsTheVariables(String script, String verdict) {
-    assertThat(new Pod(script).verdict()).isEqualTo(verdict);
+    assertThat(new Pod(script.replace("--tp 8", "--tp 16")).verdict()).isEqualTo(verdict);
   }
 
   @Test
@@ -194,9 +266,9 @@ class EngineSetupTest {
 
   @Test
   void saysWhatItCannotSee() {
-    assertThat(Pod.sglang(8, "").with(p -> p.envFrom = true).verdict()).isEqualTo("Unverified");
-    assertThat(Pod.sglang(8, "").with(p -> p.envFrom = true).running().verdict()).isEqualTo("fine");
-    assertThat(Pod.sglang(8, "").env("CUDA_DEVICE_ORDER", "FASTEST_FIRST").verdict())
+    assertThat(Pod.vllm(8, NIXL).with(p -> p.envFrom = true).verdict()).isEqualTo("Unverified");
+    assertThat(Pod.vllm(8, NIXL).with(p -> p.envFrom = true).running().verdict()).isEqualTo("fine");
+    assertThat(Pod.vllm(8, NIXL).env("CUDA_DEVICE_ORDER", "FASTEST_FIRST").verdict())
         .isEqualTo("Unverified");
   }
 

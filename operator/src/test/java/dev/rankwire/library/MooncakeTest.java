@@ -3,7 +3,12 @@ package dev.rankwire.library;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.rankwire.Finding;
 import dev.rankwire.Refusal;
+import dev.rankwire.launch.EngineContainer;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -13,6 +18,7 @@ class MooncakeTest {
   /** Short names keep the tables readable. */
   private static String spelled(String flags) {
     return flags
+        .replace("EIGHT", Pod.ALL_NICS)
         .replace("STORE", Pod.HICACHE)
         .replace("EXTRA", "--hicache-storage-backend-extra-config")
         .replace("SERVER", "\"master_server_address\":\"m:1\"")
@@ -56,7 +62,8 @@ class MooncakeTest {
           --hicache-storage-backend file | SGLANG_HICACHE_MOONCAKE_CONFIG_PATH=/m.json | fine
           PREFILL | | DeviceNameShadowed
           PREFILL NICFLAG ib0,ib1 | | DeviceNameShadowed
-          PREFILL NICFLAG $IB_DEVICE_LIST | IB_DEVICE_LIST=ib0 | DeviceNameShadowed
+          PREFILL NICFLAG $IB_DEVICE_LIST | IB_DEVICE_LIST=ib0,ib2 | DeviceNameShadowed
+          PREFILL NICFLAG ib0 | | OwnListSuspect
           PREFILL NICFLAG $IB_DEVICE_LIST | IB_DEVICE_LIST=$(RANKWIRE_GPU_DEVICES) | fine
           PREFILL NICFLAG $IB_DEVICE_LIST | | Unverified
           PREFILL NICFLAG "$RANKWIRE_GPU_DEVICES" | | fine
@@ -76,12 +83,34 @@ class MooncakeTest {
           STORE | MC_USE_TENT=1 | Unverified
           PREFILL BACKEND mori NICFLAG "$RANKWIRE_GPU_DEVICES" | | DeviceNameShadowed
           STORE PREFILL NICFLAG "$RANKWIRE_GPU_DEVICES" | | fine
+          --disaggregation-mode agg | | fine
+          --disaggregation-mode pd | | fine
+          --encoder-only --encoder-transfer-backend mooncake | | DeviceNameShadowed
+          --language-only --encoder-transfer-backend mooncake NICFLAG "$RANKWIRE_GPU_DEVICES" | | fine
+          --encoder-only --encoder-transfer-backend zmq_to_scheduler | | fine
+          --elastic-ep-backend mooncake | | DeviceNameShadowed
+          --enable-lmcache | LMCACHE_CONFIG_FILE=/l.yaml | Unverified
+          --port 1 | MOONCAKE_DEVICE=ib0 | fine
+          STORE | MOONCAKE_DEVICE=EIGHT | fine
+          PREFILL NICFLAG EIGHT | | fine
+          PREFILL | MC_TE_FILTERS=EIGHT | fine
+          PREFILL | MC_TE_FILTERS=ib0 | OwnListSuspect
+          PREFILL NICFLAG ib10 $MORE | | DeviceNameShadowed
+          --disaggregation-mode $ROLE NICFLAG ib10 | | DeviceNameShadowed
+          PREFILL NICFLAG /etc/nics.json | | Unverified
+          PREFILL BACKEND nixl NICFLAG ib10 | | fine
+          PREFILL BACKEND mori NICFLAG ib10 | | OwnListSuspect
+          PREFILL BACKEND mori NICFLAG "$RANKWIRE_NICS" | | fine
           STORE PREFILL NICFLAG "$RANKWIRE_NICS" | | TransferEngineNotShared
           STORE --mooncake-ib-device ib0 | | TransferEngineNotShared
           STORE --mooncake-ib-device ib0 | SGLANG_HICACHE_MOONCAKE_REUSE_TE=0 | fine
           """)
   void judgesSglang(String flags, String variable, String verdict) {
-    assertThat(Pod.sglang(8, spelled(flags)).env(variable).verdict()).isEqualTo(verdict);
+    assertThat(
+            Pod.sglang(8, spelled(flags))
+                .env(variable == null ? null : spelled(variable))
+                .verdict())
+        .isEqualTo(verdict);
   }
 
   @ParameterizedTest
@@ -96,6 +125,9 @@ class MooncakeTest {
           TRANSFER '{"kv_connector":"MultiConnector","kv_connector_extra_config":{"connectors":[{"kv_connector":"MooncakeConnector"}]}}' | | DeviceNameShadowed
           TRANSFER '{"kv_connector":"MooncakeStoreConnector"}' | MOONCAKE_CONFIG_PATH=/m.json | DeviceNameShadowed
           TRANSFER '{"kv_connector":"LMCacheConnectorV1"}' | MOONCAKE_CONFIG_PATH=/m.json | Unverified
+          TRANSFER '{"kv_connector":"LMCacheConnectorV1"}' | LMCACHE_CONFIG_FILE=/l.yaml | Unverified
+          TRANSFER '{"kv_connector":"LMCacheConnectorV1"}' | LMCACHE_REMOTE_URL=redis://cache | fine
+          TRANSFER '{"kv_connector":"MooncakeConnector","kv_connector_extra_config":{"device_name":"EIGHT"}}' | | fine
           TRANSFER.kv_connector MooncakeConnector | | fine
           """)
   void judgesVllm(String flags, String variable, String verdict) {
@@ -162,10 +194,128 @@ class MooncakeTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "--remote-instance-weight-loader-backend transfer_engine",
+        "--encoder-only --enable-mm-global-cache"
+      })
+  void aReaderThatParsesNoMapGetsAList(String flags) {
+    Pod pod = Pod.sglang(2, flags);
+    assertThat(pod.injected()).containsEntry("MOONCAKE_DEVICE", "ib0,ib1");
+    assertThat(pod.state(Library.Mooncake)).isEqualTo(LibraryState.Active);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "STORE, MC_FORCE_TCP=1",
+    "STORE PREFILL BACKEND mooncake_tcp,",
+    "--enable-mm-global-cache, MC_FORCE_TCP=1"
+  })
+  void forcedTcpGetsNoNic(String flags, String variable) {
+    assertThat(Pod.sglang(8, spelled(flags)).env(variable).injected())
+        .doesNotContainKey("MOONCAKE_DEVICE")
+        .containsEntry("RANKWIRE_DEVICE_NAME", "''");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"MOONCAKE_PROTOCOL=tcp, fine", ", NoRdmaAccess"})
+  void withoutRdmaNoFlagIsAdvisedThatWouldStopTheEngine(String variable, String verdict) {
+    assertThat(
+            Pod.sglang(8, spelled("PREFILL"))
+                .env(variable)
+                .with(p -> p.rdmaAccess = false)
+                .verdict())
+        .isEqualTo(verdict);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '§',
+      textBlock =
+          """
+          ib0,ib1                    |
+          ib1,ib0,ib7                |
+          {"0":"ib0","1":"ib1,ib2"}  |
+          ib0,ib2                    | misses ib1
+          ib0,ib1,ib10               | takes ib10, which the plan leaves out (slower)
+          ib0,ib1,ib99               | names ib99, which the node lacks
+          ib0:1,ib1:1                | has a name with a port
+          ib0;ib1                    | more than commas
+          {"0":"ib1","1":"ib0"}      | gives key 0 ib1, where GPU 0 needs ib0
+          {"0":"ib0"}                | gives key 1 nothing
+          {0:"ib0",1:"ib1"}          | is not valid JSON
+          """)
+  void ownDevicesAreComparedWithThePlan(String devices, String fault) {
+    for (Pod pod :
+        List.of(
+            Pod.sglang(2, spelled("PREFILL NICFLAG '" + devices + "'")),
+            Pod.sglang(2, Pod.HICACHE).env("MOONCAKE_DEVICE", devices))) {
+      List<Finding> problems = pod.setup().problems(pod.plan());
+      if (fault == null) {
+        assertThat(problems).isEmpty();
+      } else {
+        assertThat(problems).singleElement().asString().contains("DeviceNameShadowed", fault);
+      }
+      assertThat(pod.state(Library.Mooncake)).isEqualTo(LibraryState.Overridden);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "lmsysorg/sglang:v0.5.5, false, false",
+    "lmsysorg/sglang:v0.5.5.post2-cu129, false, true",
+    "lmsysorg/sglang:v0.5.8, true, true",
+    "mirror:5000/lmsysorg/sglang:v0.5.9@sha256:ab, true, false",
+    "lmsysorg/sglang:v0.5.12.post1, true, false",
+    "lmsysorg/sglang:v0.5.13, true, true",
+    "lmsysorg/sglang:latest, true, true",
+    "vendor/sglang-runtime:0.5.1, true, true"
+  })
+  void aReleaseGetsOnlyTheMapsThatItTakes(String image, boolean byRank, boolean byGpu) {
+    Pod pod = Pod.sglang(2, spelled("PREFILL")).with(p -> p.image = image);
+    String map = "{'0':'ib0','1':'ib1'}";
+    pod.own = List.of(0, 1);
+    assertThat(pod.injected())
+        .containsEntry("MOONCAKE_DEVICE", byRank ? map : "ib0,ib1")
+        .containsEntry("RANKWIRE_GPU_DEVICES", byGpu ? map : "ib0,ib1");
+    assertThat(pod.setup().problems())
+        .singleElement()
+        .asString()
+        .contains(byGpu ? "$(RANKWIRE_GPU_DEVICES)" : "$(RANKWIRE_NICS)");
+  }
+
   @Test
-  void theRemoteWeightLoaderGetsAList() {
-    assertThat(Pod.sglang(2, "--remote-instance-weight-loader-backend transfer_engine").injected())
-        .containsEntry("MOONCAKE_DEVICE", "ib0,ib1");
+  void theInstalledReleaseBeatsTheImagesTag() {
+    Pod pod = Pod.sglang(1, spelled("PREFILL NICFLAG '{\"0\":\"ib0\"}'"));
+    pod.image = "lmsysorg/sglang:v0.5.18";
+    assertThat(pod.verdict()).isEqualTo("fine");
+    pod.observed = new EngineContainer.Observed(Map.of("sglang", "0.5.10"), null, false);
+    assertThat(pod.verdict()).isEqualTo("EngineVersion");
+  }
+
+  @Test
+  void theHookGivesEachRankOfOneKeyItsOwnNic() {
+    Pod pod =
+        Pod.sglang(
+                2,
+                spelled(
+                    "--dp 2 --enable-dp-attention STORE --mooncake-ib-device $RANKWIRE_GPU_DEVICES"))
+            .running();
+    pod.libraries = Set.of(Library.Mooncake);
+    assertThat(pod.verdict()).isEqualTo("TransferEngineNotShared");
+    pod.perRankEnv = PerRankEnv.PythonHook;
+    assertThat(pod.injected().get("RANKWIRE_RANK_ENV"))
+        .startsWith("{'0':{'MOONCAKE_DEVICE':'ib0'},'1':{'MOONCAKE_DEVICE':'ib1'}");
+    assertThat(pod.verdict()).isEqualTo("fine");
+  }
+
+  @Test
+  void theWrapperGivesAPlainListWhereEvenItCannotSeeTheSize() {
+    Pod pod = new Pod("sglang serve --tp $(nproc) " + Pod.HICACHE).running();
+    assertThat(pod.injected()).containsEntry("MOONCAKE_DEVICE", Pod.ALL_NICS);
+    assertThat(pod.layOut().warnings(List.of())).singleElement().asString().contains("SizeUnknown");
   }
 
   @Test

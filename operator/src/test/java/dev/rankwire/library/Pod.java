@@ -32,6 +32,8 @@ import java.util.stream.Stream;
 final class Pod {
   static final String HICACHE = "--enable-hierarchical-cache --hicache-storage-backend mooncake";
 
+  static final String ALL_NICS = "ib0,ib1,ib2,ib3,ib4,ib5,ib6,ib7";
+
   Declared declared = Declared.NOTHING;
   String image = "";
   List<Integer> own = List.of(0, 1, 2, 3, 4, 5, 6, 7);
@@ -53,6 +55,7 @@ final class Pod {
   boolean rdmaAccess = true;
   List<String> mounts = List.of();
   LinkLayer linkLayer = LinkLayer.InfiniBand;
+  int gpusPerNic = 1;
   int port = 1;
   boolean pci = true;
   private final String script;
@@ -147,8 +150,9 @@ final class Pod {
   private NodePlan node() {
     List<GpuPlan> gpus = new ArrayList<>();
     for (int i = 0; i < 8; i++) {
+      int n = i / gpusPerNic;
       Nic nic =
-          new Nic("ib" + i, port, linkLayer, null, new PciAddress(0, 0x20 + i, 0, 0), null, false);
+          new Nic("ib" + n, port, linkLayer, null, new PciAddress(0, 0x20 + n, 0, 0), null, false);
       Gpu gpu =
           new Gpu(
               pci ? new PciAddress(0, 0x10 + i, 0, 0) : null,

@@ -59,6 +59,14 @@ class RankDevicesTest {
   }
 
   @Test
+  void theWrapperNeedsNoPlaceInThePodSpec() {
+    Pod pod = hooked("").env("PYTHONPATH", ".").running();
+    assertThat(pod.setup().hook()).isPresent();
+    assertThat(pod.verdict()).isEqualTo("fine");
+    assertThat(hooked("export PYTHONPATH=/app;").running().verdict()).isEqualTo("Unverified");
+  }
+
+  @Test
   void theHookNeverOverridesTheUsersDevices() {
     Pod pod = hooked("").env("UCX_NET_DEVICES", "ib0:1");
     assertThat(pod.setup().hook()).isEmpty();

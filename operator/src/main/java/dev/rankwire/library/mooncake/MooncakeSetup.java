@@ -232,6 +232,11 @@ public final class MooncakeSetup implements LibrarySetup {
                         .formatted(name)));
   }
 
+  /** About the user's own devices, which stand whether or not we configure the rest. */
+  public List<Finding> ownDeviceWarnings(@Nullable PodPlan plan) {
+    return use.ownDevices.stream().flatMap(own -> own.warning(plan, facts).stream()).toList();
+  }
+
   public List<Finding> podSpecWarnings() {
     return use.podSpecWarnings;
   }

@@ -8,6 +8,7 @@ import dev.rankwire.library.EngineFacts;
 import dev.rankwire.library.JsonText;
 import dev.rankwire.library.Nics;
 import dev.rankwire.library.OwnList;
+import dev.rankwire.library.Rails;
 import dev.rankwire.plan.Engine;
 import dev.rankwire.plan.PodPlan;
 import dev.rankwire.plan.Rank;
@@ -54,6 +55,9 @@ record OwnDevices(String source, String value, boolean byRank, String fix) {
 
   /** {@code plan} is null where the hardware is not known. */
   Optional<Finding> problem(@Nullable PodPlan plan, EngineFacts facts) {
+    if (keepsTransfersOnOneRail(plan, facts)) {
+      return Optional.empty();
+    }
     List<String> faults = new ArrayList<>();
     Optional<Map<String, String>> map = map();
     if (map.isEmpty() && value.startsWith("{")) {
@@ -76,7 +80,36 @@ record OwnDevices(String source, String value, boolean byRank, String fix) {
         : Optional.of(
             new Finding(
                 Reason.DeviceNameShadowed,
-                "%s %s. %s".formatted(source, String.join("; ", faults), fix)));
+                "%s %s. %s".formatted(source, String.join("; ", faults), advice(facts))));
+  }
+
+  /**
+   * One compute NIC for all transfers is slow, but it is how people get by on rails that are not
+   * routed.
+   */
+  private boolean keepsTransfersOnOneRail(@Nullable PodPlan plan, EngineFacts facts) {
+    return plan != null
+        && !byRank
+        && facts.settings().rails() != Rails.Routed
+        && plan.node().nics().stream().map(Nic::name).anyMatch(value::equals);
+  }
+
+  Optional<Finding> warning(@Nullable PodPlan plan, EngineFacts facts) {
+    if (plan == null || !keepsTransfersOnOneRail(plan, facts)) {
+      return Optional.empty();
+    }
+    return asList().faults(plan.node(), facts.neededNics(plan), facts).stream()
+        .findFirst()
+        .map(
+            fault ->
+                new Finding(
+                    Reason.OwnListSuspect, "%s %s. %s".formatted(source, fault, advice(facts))));
+  }
+
+  private String advice(EngineFacts facts) {
+    return facts.settings().rails() != null || facts.keepsToOneRail()
+        ? fix
+        : fix + " If a NIC reaches only its own rail, write fabric.rails: Isolated first.";
   }
 
   /** A rank needs a NIC of its own GPU or, to keep to one rail, every NIC. */

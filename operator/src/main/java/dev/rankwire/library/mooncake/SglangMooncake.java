@@ -91,7 +91,7 @@ record SglangMooncake(EngineFacts facts, Invocation launch, MooncakeUse use) {
         return;
       }
       boolean planned = readDeviceVariable(store);
-      use.storeReadsVariable |= planned && !extraMayWin;
+      use.storeReadsVariable |= planned && !extraMayWin && store == Evidence.Yes;
       use.storeReadsPlannedName |= planned && store == Evidence.Yes;
       if (planned && store == Evidence.Yes) {
         readRdmaStore(variable("MOONCAKE_TE_META_DATA_SERVER"));

@@ -166,7 +166,7 @@ public record Injection(
     warnings.add(
         new Finding(
             Reason.NothingToInject,
-            "each library is unused or has your own settings, so the pods are left as they are; if that is as you meant it, they need no InferenceTopology"));
+            "each library is unused or has your own settings, so the pods are left as they are"));
     return new Injection(
         Delivery.Template,
         engines,

@@ -119,13 +119,17 @@ public final class Launch {
     return Optional.ofNullable(server).map(Server::name);
   }
 
-  /** Whether it may set up a KV connector that no flag shows, as Dynamo's vLLM worker does. */
-  public boolean choosesConnector() {
-    return engine() == Engine.Other
-        || (server != null
-            && server.choosesConnector()
-            && flag("--kv-transfer-config").isEmpty()
-            && flag("--connector").isEmpty());
+  /**
+   * Whether it sets up a KV connector that no flag names. Other engines may, and Dynamo's vLLM
+   * worker did by default in the releases that have --is-prefill-worker.
+   */
+  public Evidence choosesConnector() {
+    if (server == null
+        || !server.choosesConnector()
+        || flag("--kv-transfer-config", "--connector").isPresent()) {
+      return engine() == Engine.Other ? Evidence.Maybe : Evidence.No;
+    }
+    return hasFlag("--is-prefill-worker", "--is-decode-worker") ? Evidence.Yes : Evidence.Maybe;
   }
 
   /** Never empty: when no engine was found, one invocation with unknown flags stands in. */

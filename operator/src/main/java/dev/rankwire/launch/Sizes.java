@@ -182,9 +182,13 @@ public final class Sizes {
 
   /**
    * Such as "TP 16, DP 4 (DP attention)". A size of 1 is left out, and a hidden one shows as "?".
+   * With no engine to read, "unknown".
    */
   @Override
   public String toString() {
+    if (tensor.isEmpty() && !launch.engineFound()) {
+      return "unknown";
+    }
     List<String> words = new ArrayList<>();
     List<String> names = List.of("TP", "PP", "DP", "CP");
     List<OptionalInt> values = List.of(tensor, pipeline, data, context);

@@ -193,17 +193,18 @@ public final class EngineSetup {
     return all.stream().distinct().toList();
   }
 
-  /** Whether anything may leave the pod. NCCL between the GPUs of one pod needs no NIC. */
+  /**
+   * Whether traffic may leave the pod. In a launch that keeps to one pod, only a transfer that is
+   * seen counts.
+   */
   private boolean needsNetwork() {
-    Set<Library> used = EnumSet.noneOf(Library.class);
-    libraries.forEach(
-        (library, setup) -> {
-          if (library != Library.FBGEMM && setup.use() != Evidence.No) {
-            used.add(library);
-          }
-        });
     boolean onePod = facts.gpus().staysInOnePod() && !facts.spansPods();
-    return !used.isEmpty() && !(onePod && used.equals(Set.of(Library.NCCL)));
+    return libraries.entrySet().stream()
+        .filter(
+            entry ->
+                entry.getKey() != Library.FBGEMM && !(onePod && entry.getKey() == Library.NCCL))
+        .map(entry -> entry.getValue().use())
+        .anyMatch(use -> onePod ? use == Evidence.Yes : use != Evidence.No);
   }
 
   private List<Finding> warnings(Library library, LibrarySetup setup, @Nullable PodPlan plan) {
@@ -243,9 +244,12 @@ public final class EngineSetup {
   public List<Finding> podSpecWarnings() {
     List<Finding> warnings =
         new ArrayList<>(needsNetwork() ? new LaunchWarnings(facts).ofPodSpec() : List.of());
-    if (isInForce(Library.Mooncake)) {
-      warnings.addAll(mooncake.podSpecWarnings());
-    }
+    libraries.forEach(
+        (library, setup) -> {
+          if (isInForce(library) && setup.use() != Evidence.No) {
+            warnings.addAll(setup.podSpecWarnings());
+          }
+        });
     hook().ifPresent(hook -> warnings.addAll(hook.warnings(facts)));
     return warnings;
   }

@@ -36,7 +36,7 @@ record LaunchWarnings(EngineFacts facts) {
       warnings.add(
           new Finding(
               Reason.NoRdmaAccess,
-              "Nothing in the pod spec is known to give the container an RDMA device, so UCX and Mooncake's store are named no NIC and keep their TCP fallback. Add your RDMA resource to its limits, such as rdma/ib: 1"));
+              "Nothing in the pod spec is known to give the container an RDMA device, so its traffic between pods cannot use RDMA. Add your RDMA resource to its limits, such as rdma/ib: 1"));
     } else if (facts.lacksFabricAddress(plan)) {
       warnings.add(
           new Finding(

@@ -50,6 +50,11 @@ public interface LibrarySetup {
     return List.of();
   }
 
+  /** More warnings, about what a pod spec hides and the wrapper would see. */
+  default List<Finding> podSpecWarnings() {
+    return List.of();
+  }
+
   /** The user's setting, as written, that keeps it off RDMA where the launch needs it. */
   default Optional<String> forcedToTcp() {
     return Optional.empty();

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 /** UCX, under NIXL and UCC. Naming devices removes its TCP fallback, so we do so with care. */
 record UcxSetup(EngineFacts facts) implements LibrarySetup {
   private static final String REACHABILITY = "UCX_IB_ROCE_REACHABILITY_MODE";
+  private static final Finding TRANSPORTS_HIDDEN =
+      LaunchWarnings.unverified(
+          "UCX_TLS is known only at run time and may be TCP alone, so UCX_NET_DEVICES is left out. Write it out, as in UCX_TLS=rc,sm,self,cuda");
 
   @Override
   public List<String> selectors() {
@@ -66,11 +69,11 @@ record UcxSetup(EngineFacts facts) implements LibrarySetup {
   @Override
   public Evidence use() {
     // LMCache chooses its transport in a config of its own.
-    boolean mayChoose =
-        facts.launch().choosesConnector() || facts.selects("lmcache") != Evidence.No;
+    Evidence lmcache = facts.selects("lmcache").and(Evidence.Maybe);
     return Evidence.of(UccSetup.isUsed(facts))
         .or(nixl())
-        .or(mayChoose ? Evidence.Maybe : Evidence.No);
+        .or(facts.launch().choosesConnector())
+        .or(lmcache);
   }
 
   /** Whether NIXL runs, and on UCX, which is its default backend. */
@@ -127,15 +130,29 @@ record UcxSetup(EngineFacts facts) implements LibrarySetup {
   }
 
   @Override
-  public List<Finding> warnings(@Nullable PodPlan plan) {
-    if (facts
+  public boolean takesValues(@Nullable PodPlan plan) {
+    boolean wrapperMayFindRdma = hiddenTransports().filter(Text::isKnownAtStart).isPresent();
+    return use() != Evidence.No && (canUse(plan) || wrapperMayFindRdma);
+  }
+
+  private Optional<Text> hiddenTransports() {
+    return facts
         .launch()
         .variable("UCX_TLS")
-        .filter(value -> !value.isKnown() && !allowsRdma(value))
-        .isPresent()) {
-      return List.of(
-          LaunchWarnings.unverified(
-              "UCX_TLS is known only at run time and may be TCP alone, so UCX_NET_DEVICES is left out. Write it out, as in UCX_TLS=rc,sm,self,cuda"));
+        .filter(value -> !value.isKnown() && !allowsRdma(value));
+  }
+
+  @Override
+  public List<Finding> podSpecWarnings() {
+    return hiddenTransports().filter(Text::isKnownAtStart).isPresent()
+        ? List.of(TRANSPORTS_HIDDEN)
+        : List.of();
+  }
+
+  @Override
+  public List<Finding> warnings(@Nullable PodPlan plan) {
+    if (hiddenTransports().filter(value -> !value.isKnownAtStart()).isPresent()) {
+      return List.of(TRANSPORTS_HIDDEN);
     }
     if (plan == null || use() != Evidence.Yes || !canUse(plan)) {
       return List.of();

@@ -292,6 +292,16 @@ class InjectionTest {
     assertThat(verdict(DGX, pod(script, NODE, ""))).isEqualTo(verdict);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"preset: dgx-h100 | Template Unverified", "discover: {} | PerPod"})
+  void whatTheWrapperWillSeeIsNotCalledHidden(String topology, String verdict) {
+    String env = ", env: [{name: UCX_TLS, valueFrom: {configMapKeyRef: {name: site, key: tls}}}]";
+    assertThat(verdict("topology: {" + topology + "}", pod(NIXL, NODE + env, "")))
+        .isEqualTo(verdict);
+  }
+
   @Test
   void withoutAWorkloadOrASizeThereIsNoMapByRank() {
     WorkloadPlan plan = WorkloadPlan.withoutWorkload(settings(DGX, Map.of()));

@@ -39,8 +39,8 @@ class SizesTest {
           vllm serve m --config /etc/vllm.yaml                         => vLLM: TP ?
           mpirun trtllm-serve m --tp_size 4                            => TensorRT-LLM: TP 4
           python3 -m dynamo.trtllm --extra-engine-args /e.yaml         => TensorRT-LLM: TP ?
-          cat /usr/bin/trtllm-serve; python3 my_launch_server.py       => none: TP ?
-          ray start --block                                            => none: TP ?
+          cat /usr/bin/trtllm-serve; python3 my_launch_server.py       => none: unknown
+          ray start --block                                            => none: unknown
           """)
   void theCommandGivesTheEngineAndItsSizes(String script, String expected) {
     assertThat(shown(read(script, Declared.NOTHING))).isEqualTo(expected);

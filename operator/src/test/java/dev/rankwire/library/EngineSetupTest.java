@@ -137,6 +137,17 @@ class EngineSetupTest {
     assertThat(pod.state(Library.UCX)).isEqualTo(named ? LibraryState.Active : LibraryState.Unused);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "python3 -m dynamo.vllm -tp 8, fine",
+    "sglang serve --tp 8, fine",
+    "sglang serve --tp 16, NoRdmaAccess",
+    "./start.sh, NoRdmaAccess"
+  })
+  void onlyALaunchThatMayLeaveItsPodIsToldThatItHasNoRdma(String script, String verdict) {
+    assertThat(new Pod(script).with(p -> p.rdmaAccess = false).verdict()).isEqualTo(verdict);
+  }
+
   @Test
   void ucxKeepsTcpWithoutRdmaAccess() {
     Pod pod = Pod.vllm(8, NIXL).with(p -> p.rdmaAccess = false);
@@ -164,6 +175,7 @@ class EngineSetupTest {
           vllm serve m --kv-transfer-config "$CONFIG"                                 | | Mooncake=Unknown, UCX=Unknown
           vllm serve $MODEL --max-num-seqs $MOST                                      | |
           python3 -m dynamo.vllm                                                      | | UCX=Unknown
+          python3 -m dynamo.vllm --is-prefill-worker | | UCX=Active
           python3 -m dynamo.vllm --connector none                                     | |
           trtllm-serve m --tp_size 8                                                  | | UCX=Unknown, NCCL=Active
           """)

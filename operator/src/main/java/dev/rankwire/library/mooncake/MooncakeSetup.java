@@ -237,8 +237,22 @@ public final class MooncakeSetup implements LibrarySetup {
     return use.ownDevices.stream().flatMap(own -> own.warning(plan, facts).stream()).toList();
   }
 
+  @Override
   public List<Finding> podSpecWarnings() {
-    return use.podSpecWarnings;
+    return Stream.concat(use.podSpecWarnings.stream(), assumedSizes().stream()).toList();
+  }
+
+  private Optional<Finding> assumedSizes() {
+    if (!readsMapByRank()
+        || !facts.sizes().assumesDefaults()
+        || facts.sizes().parallelism().isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Finding(
+            Reason.Unverified,
+            "Some of the engine's flags cannot be read, and may hold a size that changes the map by rank. To settle it, write in the resource "
+                + facts.sizes().linesToWrite()));
   }
 
   @Override
@@ -257,12 +271,8 @@ public final class MooncakeSetup implements LibrarySetup {
                 "%s cannot be read as one list of GPU numbers, so each rank gets all of the pod's NICs. For each rank to get its own, write it out, as in %s."
                     .formatted(name, name.startsWith("--") ? name + " 2" : name + "=0,1,2,3")));
       }
-      if (facts.sizes().assumesDefaults() && (plan == null || plan.layout().sized())) {
-        warnings.add(
-            new Finding(
-                Reason.Unverified,
-                "Some of the engine's flags cannot be read, and the map by rank takes it that they hold no size. To confirm that, write in the resource "
-                    + facts.sizes().linesToWrite()));
+      if (!facts.sizes().areKnownAtStart()) {
+        assumedSizes().ifPresent(warnings::add);
       }
     }
     if (plan != null && Nics.commonPort(facts.neededNics(plan)).isEmpty()) {

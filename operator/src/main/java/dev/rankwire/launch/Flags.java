@@ -24,8 +24,7 @@ public final class Flags {
               + "|^--(max|min|num)-|^-(n|r|pcp|dcp|dp[lnrapb])$");
 
   private static final Pattern SELECTS_A_TRANSPORT =
-      Pattern.compile(
-          ".*((transfer|a2a|all2all|storage|ep|offloading)-backend|connector|transfer-config)");
+      Pattern.compile(".*((transfer|a2a|all2all|ep|offloading)-backend|connector|transfer-config)");
 
   static final Flags UNKNOWN = new Flags(List.of(), List.of(Text.UNKNOWN));
 

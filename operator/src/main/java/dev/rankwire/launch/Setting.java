@@ -8,7 +8,7 @@ public record Setting(Text value, Origin origin) {
     INJECTED,
     /** The container's {@code env}. */
     CONTAINER,
-    /** The command, whatever the variable held before. */
+    /** The command, whatever the variable was before. */
     SCRIPT,
     /** The command, but only when the variable is not set yet. */
     FALLBACK,

@@ -175,11 +175,17 @@ public record EngineFacts(
         && !container.devices().mayClaimNics();
   }
 
-  /** Whether one instance is seen to take several pods. */
-  boolean spansPods() {
+  /** Whether one instance is seen to take several pods, or to send caches or weights over NCCL. */
+  boolean ncclLeavesPod() {
     int world = sizes.parallelism().map(Parallelism::worldSize).orElse(0);
     EngineContainer.GpuRequest request = container.devices().gpus();
     return gpus.statedPods().orElse(1) > 1
+        || launch.selects("p2pnccl") == Evidence.Yes
+        || launch.hasFlag("--weight-transfer-config")
+        || launch
+            .flag("--remote-instance-weight-loader-backend")
+            .filter(name -> name.is("nccl"))
+            .isPresent()
         || (request != null && !container.devices().seesAllGpus() && world > request.count());
   }
 

@@ -198,7 +198,7 @@ public final class EngineSetup {
    * seen counts.
    */
   private boolean needsNetwork() {
-    boolean onePod = facts.gpus().staysInOnePod() && !facts.spansPods();
+    boolean onePod = facts.gpus().staysInOnePod() && !facts.ncclLeavesPod();
     return libraries.entrySet().stream()
         .filter(
             entry ->
@@ -262,11 +262,6 @@ public final class EngineSetup {
     }
     new MoriSetup(facts).problem().ifPresent(problems::add);
     return problems.stream().distinct().toList();
-  }
-
-  /** Those that need no hardware. */
-  public List<Finding> problems() {
-    return problems(null);
   }
 
   /** Refuses kinds of node whose NICs are named in another way than all that the user lists. */

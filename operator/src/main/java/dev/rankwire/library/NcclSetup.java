@@ -66,10 +66,10 @@ record NcclSetup(EngineFacts facts) implements LibrarySetup {
     if (sizes.isEmpty() || !facts.launch().engineFound()) {
       return Evidence.Maybe;
     }
-    if (sizes.get().worldSize() == 1) {
+    if (sizes.get().worldSize() == 1 && !facts.ncclLeavesPod()) {
       return facts.launch().incomplete() ? Evidence.Maybe : Evidence.No;
     }
-    return Evidence.of(facts.hasRdmaAccess() || facts.spansPods());
+    return Evidence.of(facts.hasRdmaAccess() || facts.ncclLeavesPod());
   }
 
   private Optional<String> disabledBy() {
@@ -90,7 +90,7 @@ record NcclSetup(EngineFacts facts) implements LibrarySetup {
   @Override
   public Optional<String> forcedToTcp() {
     return disabledBy()
-        .filter(setting -> facts.spansPods() && facts.hasRdmaAccess() && facts.hasVerbs(null))
+        .filter(setting -> facts.ncclLeavesPod() && facts.hasRdmaAccess() && facts.hasVerbs(null))
         .filter(setting -> facts.launch().variable("NCCL_NET_PLUGIN").isEmpty());
   }
 

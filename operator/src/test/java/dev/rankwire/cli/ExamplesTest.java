@@ -91,13 +91,13 @@ class ExamplesTest {
       delimiter = '|',
       textBlock =
           """
-          sglang-dp-attention | MOONCAKE_DEVICE   | "2":"mlx5_4,mlx5_10","3":"mlx5_5,mlx5_11"}
-          sglang-dp-attention | RANKWIRE_RANK_ENV | "MOONCAKE_DEVICE":"mlx5_11"}}
+          sglang-dp-attention | MOONCAKE_DEVICE               | "2":"mlx5_4,mlx5_10","3":"mlx5_5,mlx5_11"}
+          sglang-dp-attention | RANKWIRE_RANK_ENV             | "MOONCAKE_DEVICE":"mlx5_11"}}
           sglang-dp-attention | DEEP_EP_DEVICE_TO_HCA_MAPPING | 7:mlx5_11:1
-          vllm-ucc            | VLLM_USE_UCC      | 1
-          vllm-nixl           | RANKWIRE_RANK_ENV | "7":{"UCX_NET_DEVICES":"mlx5_11:1"}}
-          amd-mi300x          | MOONCAKE_DEVICE   | "15":"bnxt_re7"}
-          amd-mi300x          | UCC_TLS           | rccl,ucp,self
+          vllm-ucc            | VLLM_USE_UCC                  | 1
+          vllm-nixl           | RANKWIRE_RANK_ENV             | "7":{"UCX_NET_DEVICES":"mlx5_11:1"}}
+          amd-mi300x          | MOONCAKE_DEVICE               | "15":"bnxt_re7"}
+          amd-mi300x          | UCC_TLS                       | rccl,ucp,self
           """)
   void valuesEndAsExpected(String example, String variable, String end) throws IOException {
     assertThat(first(EXAMPLES, example).plan().env().get(variable)).endsWith(end);
@@ -170,12 +170,12 @@ class ExamplesTest {
       textBlock =
           """
           lws-argv              | DeviceNameShadowed | OwnListSuspect NothingToInject | 16 ranks on 2 pods | Mooncake=Overridden, UCC=Unused, UCX=Unused, NCCL=Overridden
-          size-from-webhook     |                    |                | sizes unknown      | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Unknown
-          nic-list-variable     |                    | NoRdmaAccess   | 8 ranks on 1 pod   | Mooncake=Active, UCC=Unused, UCX=Unused, NCCL=Unused
-          wide-expert-parallel  |                    | OwnListSuspect | 16 ranks on 2 pods | UCX=Active, NCCL=Overridden, NVSHMEM=Overridden, DeepEP=Overridden
-          exports-what-is-unset |                    |                | 8 ranks on 1 pod   | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active
-          vendor-script         |                    |                | 8 ranks on 1 pod   | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active
-          ray                   |                    |                | 16 ranks on 2 pods | Mooncake=Unknown, UCC=Unused, UCX=Unknown, NCCL=Active
+          size-from-webhook     |                    |                                | sizes unknown      | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Unknown
+          nic-list-variable     |                    | NoRdmaAccess                   | 8 ranks on 1 pod   | Mooncake=Active, UCC=Unused, UCX=Unused, NCCL=Unused
+          wide-expert-parallel  |                    | OwnListSuspect                 | 16 ranks on 2 pods | UCX=Active, NCCL=Overridden, NVSHMEM=Overridden, DeepEP=Overridden
+          exports-what-is-unset |                    |                                | 8 ranks on 1 pod   | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active
+          vendor-script         |                    |                                | 8 ranks on 1 pod   | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active
+          ray                   |                    |                                | 16 ranks on 2 pods | Mooncake=Unknown, UCC=Unused, UCX=Unknown, NCCL=Active
           """)
   void eachLaunchShapeGetsItsVerdict(
       String shape, String problem, String warning, String layout, String libraries)

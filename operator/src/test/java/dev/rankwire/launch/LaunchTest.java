@@ -222,7 +222,7 @@ class LaunchTest {
     }
   }
 
-  /** The limit only tells a hang from an answer: quadratic work here would take hours. */
+  /** The limit only tells a hang from a result: quadratic work here would take hours. */
   @ParameterizedTest
   @Timeout(60)
   @ValueSource(

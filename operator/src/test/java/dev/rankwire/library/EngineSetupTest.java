@@ -161,23 +161,25 @@ class EngineSetupTest {
       quoteCharacter = '§',
       textBlock =
           """
-          ./start.sh                                                                  | | Mooncake=Unknown, UCX=Unknown, NCCL=Unknown
-          sglang serve                                                                | |
-          sglang serve --tp 8                                                         | NCCL_NET=Socket |
-          sglang serve --tp 8 --moe-a2a-backend deepep                                | | NCCL=Active, NVSHMEM=Active, DeepEP=Active
-          sglang serve --tp 8 --moe-a2a-backend $KIND                                 | | UCX=Unknown, NCCL=Active
-          sglang serve --moe-a2a-backend mori --attention-backend $KIND               | | MoRI=Active
-          vllm serve m                                                                | VLLM_ALL2ALL_BACKEND=pplx | NVSHMEM=Active
-          sglang serve --disaggregation-transfer-backend nixl                         | | UCX=Active
-          sglang serve --disaggregation-transfer-backend nixl                         | SGLANG_DISAGGREGATION_NIXL_BACKEND=LIBFABRIC |
-          vllm serve m --kv_transfer_config '{"kv_connector":"NixlConnector"}'        | | UCX=Active
-          vllm serve m --kv-transfer-config '{"kv_connector":"NixlConnector","kv_connector_extra_config":{"backends":["GDS"]}}' | |
-          vllm serve m --kv-transfer-config "$CONFIG"                                 | | Mooncake=Unknown, UCX=Unknown
-          vllm serve $MODEL --max-num-seqs $MOST                                      | |
-          python3 -m dynamo.vllm                                                      | | UCX=Unknown
-          python3 -m dynamo.vllm --is-prefill-worker | | UCX=Active
-          python3 -m dynamo.vllm --connector none                                     | |
-          trtllm-serve m --tp_size 8                                                  | | UCX=Unknown, NCCL=Active
+          ./start.sh                                                             |                                              | Mooncake=Unknown, UCX=Unknown, NCCL=Unknown
+          sglang serve                                                           |                                              |
+          sglang serve --tp 8                                                    | NCCL_NET=Socket                              |
+          sglang serve --tp 8 --moe-a2a-backend deepep                           |                                              | NCCL=Active, NVSHMEM=Active, DeepEP=Active
+          sglang serve --tp 8 --moe-a2a-backend $KIND                            |                                              | UCX=Unknown, NCCL=Active
+          sglang serve --moe-a2a-backend mori --attention-backend $KIND          |                                              | MoRI=Active
+          vllm serve m                                                           | VLLM_ALL2ALL_BACKEND=pplx                    | NVSHMEM=Active
+          sglang serve --disaggregation-transfer-backend nixl                    |                                              | UCX=Active
+          sglang serve --disaggregation-transfer-backend nixl                    | SGLANG_DISAGGREGATION_NIXL_BACKEND=LIBFABRIC |
+          vllm serve m --kv_transfer_config '{"kv_connector":"NixlConnector"}'   |                                              | UCX=Active
+          vllm serve m --kv-transfer-config '{"kv_connector":"NixlConnector","kv_connector_extra_config":{"backends":["GDS"]}}' |                                              |
+          vllm serve m --kv-transfer-config "$CONFIG"                            |                                              | Mooncake=Unknown, UCX=Unknown
+          vllm serve $MODEL --max-num-seqs $MOST                                 |                                              |
+          python3 -m dynamo.vllm                                                 |                                              | UCX=Unknown
+          python3 -m dynamo.vllm --is-prefill-worker                             |                                              | UCX=Active
+          vllm serve m --kv-transfer-config '{"kv_connector":"P2pNcclConnector"}' |                                              | NCCL=Active
+          sglang serve --hicache-storage-backend nixl                            |                                              |
+          python3 -m dynamo.vllm --connector none                                |                                              |
+          trtllm-serve m --tp_size 8                                             |                                              | UCX=Unknown, NCCL=Active
           """)
   void aLibraryIsActiveOnlyWhereTheLaunchIsSeenToUseIt(
       String script, String variable, String states) {

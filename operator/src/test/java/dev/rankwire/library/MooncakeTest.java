@@ -178,7 +178,6 @@ class MooncakeTest {
   @CsvSource({
     "STORE, , false",
     "STORE, MOONCAKE_PROTOCOL=rdma, false",
-    "STORE, MOONCAKE_PROTOCOL=tcp, true",
     "STORE, MOONCAKE_STANDALONE_STORAGE=1, true",
     "STORE, MC_MS_AUTO_DISC=0, true",
     "--port 1, , true"
@@ -209,6 +208,7 @@ class MooncakeTest {
   @ParameterizedTest
   @CsvSource({
     "STORE, MC_FORCE_TCP=1",
+    "STORE, MOONCAKE_PROTOCOL=tcp",
     "STORE PREFILL BACKEND mooncake_tcp,",
     "--enable-mm-global-cache, MC_FORCE_TCP=1"
   })
@@ -280,10 +280,18 @@ class MooncakeTest {
     assertThat(pod.injected())
         .containsEntry("MOONCAKE_DEVICE", byRank ? map : "ib0,ib1")
         .containsEntry("RANKWIRE_GPU_DEVICES", byGpu ? map : "ib0,ib1");
-    assertThat(pod.setup().problems())
+    assertThat(pod.setup().problems(null))
         .singleElement()
         .asString()
         .contains(byGpu ? "$(RANKWIRE_GPU_DEVICES)" : "$(RANKWIRE_NICS)");
+  }
+
+  @Test
+  void withoutRdmaAFileIsLeftToFallBackToTcp() {
+    Pod pod = Pod.sglang(8, Pod.HICACHE).env("SGLANG_HICACHE_MOONCAKE_CONFIG_PATH=/m.json");
+    assertThat(pod.setup().configFiles()).hasSize(1);
+    assertThat(pod.with(p -> p.rdmaAccess = false).setup().configFiles()).isEmpty();
+    assertThat(pod.verdict()).isEqualTo("NoRdmaAccess");
   }
 
   @Test

@@ -32,13 +32,13 @@ class OwnListTest {
           NVSHMEM_HCA_PE_MAPPING=ib0:1:1,ib1:1:1      |
           DEEP_EP_DEVICE_TO_HCA_MAPPING=0:ib0:1,1:ib1:1 |
           MORI_RDMA_DEVICES=ib10                      |
-          NCCL_IB_HCA=ib0,ib1                         | NCCL_IB_HCA takes ib10, which the plan leaves out (slower)
-          NCCL_IB_HCA==ib0:1                          | misses ib1
-          NCCL_IB_HCA=^=ib1,ib10                      | misses ib1
-          NCCL_IB_HCA==ib0,ib1,ib9                    | names ib9, which the node lacks
-          UCX_NET_DEVICES=all                         | takes ib10
-          NVSHMEM_HCA_LIST=ib10:1                     | misses ib0,ib1
-          NCCL_IB_HCA==ib0,ib1 NCCL_CROSS_NIC=0       | misses ib2,ib3,ib4,ib5,ib6,ib7
+          NCCL_IB_HCA=ib0,ib1                   | NCCL_IB_HCA takes ib10, which the plan leaves out (slower)
+          NCCL_IB_HCA==ib0:1                    | misses ib1
+          NCCL_IB_HCA=^=ib1,ib10                | misses ib1
+          NCCL_IB_HCA==ib0,ib1,ib9              | names ib9, which the node lacks
+          UCX_NET_DEVICES=all                   | takes ib10
+          NVSHMEM_HCA_LIST=ib10:1               | misses ib0,ib1
+          NCCL_IB_HCA==ib0,ib1 NCCL_CROSS_NIC=0 | misses ib2,ib3,ib4,ib5,ib6,ib7
           """)
   void aListIsComparedWithThePlan(String variables, String fault) {
     Pod pod = Pod.sglang(4, FLAGS).env(variables);

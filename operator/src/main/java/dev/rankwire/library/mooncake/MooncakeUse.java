@@ -184,7 +184,13 @@ final class MooncakeUse {
 
   /** Notes a file that Mooncake takes its devices from. {@code source} is a flag or a variable. */
   void configFile(String source, Text path, ConfigFormat format, boolean certain) {
-    notePlanned(certain ? Evidence.Yes : Evidence.Maybe);
+    Evidence read = certain ? Evidence.Yes : Evidence.Maybe;
+    note(read);
+    // Named NICs that it cannot open, the store would not fall back to TCP.
+    if (!facts.hasRdmaAccess()) {
+      return;
+    }
+    notePlanned(read);
     // A script that reads our value is taken to write the file from it.
     if (facts.launch().refersTo("RANKWIRE_DEVICE_NAME")) {
       return;

@@ -44,6 +44,7 @@ record SglangMooncake(EngineFacts facts, Invocation launch, MooncakeUse use) {
       }
       return;
     }
+    use.storeNeedsNoNic |= variable("MOONCAKE_PROTOCOL").equals("tcp");
     if (store != Evidence.No) {
       readStore(store);
     }

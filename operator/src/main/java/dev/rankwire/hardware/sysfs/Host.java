@@ -115,9 +115,10 @@ public final class Host {
                 .filter(nic -> inaccessible.contains(nic.name()))
                 .filter(nic -> open.stream().anyMatch(own -> sameKind(own, nic)))
                 .count();
+    List<String> granted =
+        machine.nics().stream().map(Nic::name).filter(nic -> !inaccessible.contains(nic)).toList();
     boolean everyGpuServed =
-        machine.gpus().stream()
-            .allMatch(gpu -> open.stream().anyMatch(nic -> gpu.isBeside(nic.name())));
+        machine.gpus().stream().allMatch(gpu -> granted.stream().anyMatch(gpu::isBeside));
     return everyGpuServed ? closed >= open.size() : closed > 0;
   }
 

@@ -282,7 +282,9 @@ class HostTest {
     tree.nic("mlx5_12", besideGpu0, 0, "InfiniBand", 400);
     tree.onlyNics(DGX_COMPUTE.toArray(String[]::new));
     assertThat(Host.read(root).dedicatedNics()).isFalse();
-    tree.down("mlx5_12").down("mlx5_11").onlyNics(DGX_COMPUTE.subList(0, 7).toArray(String[]::new));
+    tree.down("mlx5_11");
+    assertThat(Host.read(root).dedicatedNics()).isFalse();
+    tree.down("mlx5_12").onlyNics(DGX_COMPUTE.subList(0, 7).toArray(String[]::new));
     assertThat(Host.read(root).dedicatedNics()).isFalse();
   }
 

@@ -484,13 +484,13 @@ spec:
                       description: The GPU's id in the container.
                       type: integer
                     tpRank:
-                      description: The tensor-parallel rank.
+                      description: The tensor-parallel rank; unset when the sizes are hidden.
                       type: integer
                     ppRank:
-                      description: The pipeline stage.
+                      description: The pipeline stage; unset when the sizes are hidden.
                       type: integer
                     dpRank:
-                      description: The data-parallel rank.
+                      description: The data-parallel rank; unset when the sizes are hidden.
                       type: integer
                     nics:
                       description: The GPU's NICs.
@@ -601,9 +601,6 @@ spec:
                       type: string
                     engine:
                       description: The inference server; unset when it is not known.
-                      enum:
-                      - SGLang
-                      - vLLM
                       type: string
                     sizes:
                       description: The parallel sizes, in words.
@@ -635,13 +632,13 @@ spec:
                             description: The GPU's id in the container.
                             type: integer
                           tpRank:
-                            description: The tensor-parallel rank.
+                            description: The tensor-parallel rank; unset when the sizes are hidden.
                             type: integer
                           ppRank:
-                            description: The pipeline stage.
+                            description: The pipeline stage; unset when the sizes are hidden.
                             type: integer
                           dpRank:
-                            description: The data-parallel rank.
+                            description: The data-parallel rank; unset when the sizes are hidden.
                             type: integer
                           nics:
                             description: The GPU's NICs.

@@ -64,7 +64,7 @@ public record InferenceTopologyStatus(
       @JsonPropertyDescription("How many pods have this shape.") int pods,
       @JsonPropertyDescription("The name of one of them.") String example,
       @JsonPropertyDescription("The inference server; unset when it is not known.")
-          @Nullable EngineName engine,
+          @Nullable String engine,
       @JsonPropertyDescription("The parallel sizes, in words.") String sizes,
       @JsonPropertyDescription("The GPUs of one pod.") int gpus,
       @JsonPropertyDescription("Template when the values are in the pod spec, else PerPod.")
@@ -88,9 +88,12 @@ public record InferenceTopologyStatus(
   public record RankStatus(
       @JsonPropertyDescription("The pod's offset in its group.") int pod,
       @JsonPropertyDescription("The GPU's id in the container.") int gpu,
-      @JsonPropertyDescription("The tensor-parallel rank.") int tpRank,
-      @JsonPropertyDescription("The pipeline stage.") int ppRank,
-      @JsonPropertyDescription("The data-parallel rank.") int dpRank,
+      @JsonPropertyDescription("The tensor-parallel rank; unset when the sizes are hidden.")
+          @Nullable Integer tpRank,
+      @JsonPropertyDescription("The pipeline stage; unset when the sizes are hidden.")
+          @Nullable Integer ppRank,
+      @JsonPropertyDescription("The data-parallel rank; unset when the sizes are hidden.")
+          @Nullable Integer dpRank,
       @JsonPropertyDescription("The GPU's NICs.") List<String> nics,
       @JsonPropertyDescription("The distance to them; unset when pinned.")
           @Nullable LinkDistance distance) {}

@@ -18,7 +18,7 @@ final class Endpoints {
   private Endpoints() {}
 
   /** A probe passes while its supplier has nothing to say. */
-  static void serve(
+  static HttpServer serve(
       InetSocketAddress address,
       Supplier<Optional<String>> whyUnhealthy,
       Supplier<Optional<String>> whyUnready,
@@ -36,6 +36,7 @@ final class Endpoints {
     server.createContext("/readyz", exchange -> probe(exchange, whyUnready.get()));
     server.createContext("/metrics", exchange -> reply(exchange, 200, metrics.get()));
     server.start();
+    return server;
   }
 
   private static void probe(HttpExchange exchange, Optional<String> fault) throws IOException {

@@ -34,6 +34,7 @@ final class Leadership {
   }
 
   /** A leader that cannot renew ends 4 s before another may begin. */
+  @SuppressWarnings("removal") // The SDK has no other way to stop without its exit status of 1.
   LeaderElectionConfiguration configuration() {
     return LeaderElectionConfigurationBuilder.aLeaderElectionConfiguration(name)
         .withLeaseNamespace(namespace)

@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
-import dev.rankwire.api.InferenceTopologySpec;
 import dev.rankwire.api.InferenceTopologyStatus.LastRefusal;
 import dev.rankwire.api.InferenceTopologyStatus.PodCounts;
 import dev.rankwire.inject.Settings;
+import dev.rankwire.library.Rails;
 import dev.rankwire.target.PodReports;
 import dev.rankwire.target.PodState;
 import java.util.ArrayList;
@@ -63,9 +63,7 @@ record PodSummary(List<PodState> pods, List<PodState> upToDate, @Nullable LastRe
   /** What deserves a look, less what the plan has {@code known} already. */
   List<Finding> warnings(Settings settings, List<Finding> known) {
     List<Finding> warnings =
-        new ArrayList<>(
-            FabricCheck.mismatches(
-                pods, settings.spec().fabric().rails() == InferenceTopologySpec.Rails.Isolated));
+        new ArrayList<>(FabricCheck.mismatches(pods, settings.rails() == Rails.Isolated));
     warnings.addAll(reported(PodReports::warnings, known));
     return warnings;
   }

@@ -139,11 +139,11 @@ final class SelectedPods {
         engine.container().name(),
         0,
         "",
-        null,
-        layout.layout().toString(),
+        layout.setup().sizes().engineName().orElse(null),
+        layout.setup().sizes().toString(),
         layout.allotted(),
         injection.delivery().name(),
-        StatusBuilder.libraries(layout.setup().libraries(engine.exactPlan())),
+        StatusBuilder.libraries(engine.libraries()),
         RankTable.of(layout.layout(), Optional.ofNullable(engine.exactPlan())).stream()
             .limit(Shape.MAX_RANKS)
             .toList());

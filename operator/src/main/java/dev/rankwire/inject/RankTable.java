@@ -17,17 +17,17 @@ public final class RankTable {
   /** Without a plan, the rows have no NICs. */
   public static List<RankStatus> of(RankLayout layout, Optional<PodPlan> plan) {
     return layout.ranks().stream()
-        .map(rank -> row(rank, plan.map(known -> known.gpuOf(rank))))
+        .map(rank -> row(rank, layout.sized(), plan.map(known -> known.gpuOf(rank))))
         .toList();
   }
 
-  private static RankStatus row(Rank rank, Optional<GpuPlan> gpu) {
+  private static RankStatus row(Rank rank, boolean sized, Optional<GpuPlan> gpu) {
     return new RankStatus(
         rank.pod(),
         rank.gpu(),
-        rank.tpRank(),
-        rank.ppRank(),
-        rank.dpRank(),
+        sized ? rank.tpRank() : null,
+        sized ? rank.ppRank() : null,
+        sized ? rank.dpRank() : null,
         gpu.map(GpuPlan::nicNames).orElse(List.of()),
         gpu.map(GpuPlan::distance)
             .map(distance -> Enums.as(LinkDistance.class, distance))

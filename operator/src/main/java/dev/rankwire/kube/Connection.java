@@ -32,6 +32,7 @@ public final class Connection {
   private Connection() {}
 
   /** On Rankwire's own resources these are most of the bytes, and nothing reads them. */
+  @SuppressWarnings("UnusedMethod")
   private interface WithoutBulk {
     @JsonIgnoreProperties({"managedFields", "annotations"})
     ObjectMeta getMetadata();

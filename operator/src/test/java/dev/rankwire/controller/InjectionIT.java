@@ -59,7 +59,7 @@ class InjectionIT extends OperatorTestBase {
 
   @Test
   void takesThreeWritesAndThenNone() {
-    space.apply(statefulSet("a", 0, 8));
+    space.apply(Fixtures.withCommand(statefulSet("a", 0, 8)));
     updateRevision();
     space.apply(resource("a", 16));
     space.awaitReady("a");

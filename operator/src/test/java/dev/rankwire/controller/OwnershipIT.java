@@ -10,6 +10,7 @@ import dev.rankwire.api.TargetKind;
 import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Eventually;
+import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorTestBase;
 import dev.rankwire.support.Requests;
 import java.util.List;
@@ -24,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OwnershipIT extends OperatorTestBase {
   private static final String VARIABLE = "NCCL_IB_HCA";
 
-  private final ObjectNode set = statefulSet("a", 0, 8);
+  private final ObjectNode set = Fixtures.withCommand(statefulSet("a", 0, 8));
 
   private Map<String, String> liveEnv() {
     return env(engine(space.statefulSet("a")));
@@ -195,23 +196,17 @@ class OwnershipIT extends OperatorTestBase {
     assertThat(liveEnv()).containsKey(VARIABLE);
   }
 
-  /** The steps of docs/gitops.md. */
+  /** As a backup tool restores it. */
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void aCopyGoesBackToTheOperatorWithItsManagedFields(boolean serverSide) {
+  void aCreatedCopyStaysWithTheOperator(boolean serverSide) {
     inject(serverSide);
     JsonNode saved = space.statefulSet("a");
     space.kubectl("", "delete", "statefulset", "a", "--cascade=orphan").succeeded();
     space.awaitRefusal("a", Reason.TargetNotFound);
     space.kubectl(Json.write(saved), "create", "-f", "-").succeeded();
     assertThat(space.await("a", "Ready", Reason.Injected).path("message").asText())
-        .contains("rankwire render");
-
-    ObjectNode metadata =
-        ((ObjectNode) saved.path("metadata")).retain("annotations", "managedFields");
-    space.patch("statefulset", "a", Json.write(Map.of("metadata", metadata)));
-    Eventually.holds(
-        () -> assertThat(space.status("a").toString()).doesNotContain("rankwire render"));
+        .doesNotContain("rankwire render");
     apply(serverSide);
     assertThat(Eventually.steady(this::generation)).isEqualTo(1);
 

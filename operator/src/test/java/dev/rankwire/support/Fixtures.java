@@ -125,8 +125,18 @@ public final class Fixtures {
    * Gives the engine a command that opens a Mooncake store and leaves its sizes to the resource.
    */
   public static ObjectNode withCommand(ObjectNode workload) {
+    // The test clusters do not fill it in, and the wrapper's token needs it.
+    workload.withObject("/spec/template/spec").put("serviceAccountName", "default");
     engine(workload).set("command", Json.mapper().valueToTree(STORE_COMMAND));
     return workload;
+  }
+
+  /** A pod with no owner, whose command gives its size. */
+  public static ObjectNode pod(String name, String app, int gpus, int tensorParallelSize) {
+    ObjectNode pod = (ObjectNode) withCommand(deployment(app, 1, gpus)).at("/spec/template");
+    pod.put("apiVersion", "v1").put("kind", "Pod").withObject("/metadata").put("name", name);
+    pod.withArray("/spec/containers/0/args").add("--tp-size=" + tensorParallelSize);
+    return pod;
   }
 
   /** The first container of a StatefulSet or Deployment. */

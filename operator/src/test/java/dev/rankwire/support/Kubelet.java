@@ -128,13 +128,15 @@ public final class Kubelet implements AutoCloseable {
             .map(Kubelet::state)
             .filter(
                 pod ->
-                    pod.live() && pod.revision().equals(set.at("/status/currentRevision").asText()))
+                    pod.live()
+                        && pod.controllerRevision()
+                            .equals(set.at("/status/currentRevision").asText()))
             .count();
   }
 
   private boolean isWhole(List<JsonNode> group) {
     return group.size() == groupSize
-        && group.stream().map(pod -> state(pod).revision()).distinct().count() == 1;
+        && group.stream().map(pod -> state(pod).controllerRevision()).distinct().count() == 1;
   }
 
   private void run(List<JsonNode> group) {

@@ -116,6 +116,15 @@ public final class Space {
     assertThat(await(resource, "Ready", Reason.Injected).path("status").asText()).isEqualTo("True");
   }
 
+  /** Waits until a field of the status, given as a JSON pointer, has this value. */
+  public void awaitStatus(String resource, String field, String value) {
+    Eventually.holds(
+        () -> {
+          JsonNode status = status(resource);
+          assertThat(status.at(field).asText()).as("%s", status).isEqualTo(value);
+        });
+  }
+
   /** Waits until Ready is False for this reason, and returns the message. */
   public String awaitRefusal(String resource, Reason reason) {
     JsonNode ready = await(resource, "Ready", reason);

@@ -45,13 +45,13 @@ record NodeChoiceReconciler(Caches caches, BooleanSupplier cachesFilled)
           .sendTo(context.getClient().resource(pod));
     }
     // The node may be labelled anew while the wrapper waits.
-    return pod.state().is(PodReports.State.Refused)
-        ? control.rescheduleAfter(Result.POLL)
-        : control;
+    boolean waits = chosen.contains(":") || pod.state().is(PodReports.State.Refused);
+    return waits ? control.rescheduleAfter(Result.POLL) : control;
   }
 
   /** The NodeTopology's name, or a refusal as "Reason: message". */
-  static String choose(String settings, String node, Function<String, Optional<NodeFacts>> nodes) {
+  private static String choose(
+      String settings, String node, Function<String, Optional<NodeFacts>> nodes) {
     try {
       return NodeTypes.choose(
               StoredSettings.decode(settings).nodeTypes(), NodeFacts.require(node, nodes))

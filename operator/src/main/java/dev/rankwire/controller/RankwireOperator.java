@@ -116,7 +116,8 @@ public final class RankwireOperator {
         settings ->
             common(settings, PODS, options.namespaces)
                 .withLabelSelector(Names.CHOOSE_NODE_TOPOLOGY)
-                .withGenericFilter(pod -> pod.nodeChoice().isPresent()));
+                .withOnAddFilter(pod -> pod.nodeChoice().isPresent())
+                .withOnUpdateFilter((pod, before) -> pod.nodeChoice().isPresent()));
   }
 
   private static <R extends HasMetadata> ControllerConfigurationOverrider<R> common(

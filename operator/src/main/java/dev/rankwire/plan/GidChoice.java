@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 public record GidChoice(List<String> dropped, @Nullable Integer index, List<Finding> warnings) {
 
   /**
+   * Finds the pod's own entries in the tables.
+   *
    * @param ports those of the plan's NICs only: a storage NIC with an address is no substitute
    * @param addresses the pod's IP addresses
    * @param declared the resource's fabric.gidIndex

@@ -56,7 +56,7 @@ final class HttpsListener {
     SslConnectionFactory secured = new SslConnectionFactory(tls, "http/1.1");
     secured.addBean(new ConnectionLimit());
     ServerConnector connector =
-        new ServerConnector(server, 0, 1, secured, new HttpConnectionFactory(http));
+        new ServerConnector(server, 1, 1, secured, new HttpConnectionFactory(http));
     connector.setHost(
         address.getAddress().isAnyLocalAddress() ? null : address.getAddress().getHostAddress());
     connector.setPort(address.getPort());

@@ -7,11 +7,12 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import org.jspecify.annotations.Nullable;
 
 /** One of the chart's objects, watched by name, since the operator has no right on any other. */
-final class NamedObject<T extends HasMetadata> {
+final class NamedObject<T extends HasMetadata> implements ResourceEventHandler<T> {
   private final KubernetesClient client;
   private final T blank;
   private final boolean mayCreate;
@@ -58,13 +59,12 @@ final class NamedObject<T extends HasMetadata> {
   private SharedIndexInformer<T> started() {
     SharedIndexInformer<T> running = informer;
     if (running == null) {
-      Changes<T> changes = (before, after) -> onChange.run();
       running =
           client
               .resource(blank)
               .runnableInformer(0)
               .exceptionHandler((started, failure) -> started)
-              .addEventHandler(changes);
+              .addEventHandler(this);
       try {
         running.run();
       } catch (RuntimeException e) {
@@ -74,6 +74,21 @@ final class NamedObject<T extends HasMetadata> {
       informer = running;
     }
     return running;
+  }
+
+  @Override
+  public void onAdd(T object) {
+    onChange.run();
+  }
+
+  @Override
+  public void onUpdate(T before, T after) {
+    onChange.run();
+  }
+
+  @Override
+  public void onDelete(T object, boolean finalStateUnknown) {
+    onChange.run();
   }
 
   @Override

@@ -28,6 +28,9 @@ record PodMutation(String image, String operator) {
   /** In a template that 0.1.0 injected, it is missing where the probe only verified the node. */
   static final String WAIT_CONTAINER = "rankwire-wait";
 
+  /** The patch is a diff, whose memory grows with the square of a list's length. */
+  static final int MAX_LIST = 1000;
+
   private static final String NO_IMAGE =
       "the operator has no image to copy it from; pass --image to rankwire run";
 
@@ -40,6 +43,7 @@ record PodMutation(String image, String operator) {
   }
 
   Mutation apply(ObjectNode pod, Sources sources) {
+    requireShortLists(pod.path("spec"));
     PodTemplate view = PodTemplate.ofPod(pod);
     Map<String, String> labels = view.labels();
     String wrap = labels.get(Names.WRAP);
@@ -60,6 +64,15 @@ record PodMutation(String image, String operator) {
         .ofSelector()
         .map(settings -> selected(split, settings))
         .orElseGet(() -> Mutation.to(pod));
+  }
+
+  private static void requireShortLists(JsonNode node) {
+    if (node.isArray() && node.size() > MAX_LIST) {
+      throw new Refusal(
+          Reason.InputTooLarge,
+          "a list in its spec has " + node.size() + " entries, and the limit is " + MAX_LIST);
+    }
+    node.forEach(PodMutation::requireShortLists);
   }
 
   private Mutation wrapped(SplitPod pod, Settings settings, boolean verifyOnly) {

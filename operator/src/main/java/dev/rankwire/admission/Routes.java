@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class Routes extends Handler.Abstract {
   private static final int REPORT_THREADS = 4;
   private static final int REPORTS_WAITING = 512;
-  private static final int REPORTS_PER_CLIENT = 32;
+  static final int REPORTS_PER_CLIENT = 32;
 
   private final Function<Review, String> pods;
   private final BiConsumer<@Nullable String, byte[]> reports;

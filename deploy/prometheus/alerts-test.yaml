@@ -23,17 +23,31 @@ tests:
         exp_samples:
           - {labels: 'ALERTS{alertname="RankwireHasNoLeader",alertstate="firing",severity="critical"}', value: 1}
 
-  - name: a pod that waits past five minutes
+  - name: a refused pod counts after five minutes, an outdated one never
     interval: 1m
     input_series:
       - {series: rankwire_leader, values: 1x10}
-      - {series: rankwire_pods_waiting_longest_seconds, values: 0+60x10}
+      - {series: 'rankwire_pods{state="outdated"}', values: 3x10}
+      - {series: 'rankwire_pods{state="refused"}', values: 0 0 1x8}
     promql_expr_test:
-      - {expr: ALERTS, eval_time: 5m, exp_samples: []}
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 6m, exp_samples: []}
       - expr: ALERTS
         eval_time: 8m
         exp_samples:
-          - {labels: 'ALERTS{alertname="RankwirePodWaiting",alertstate="firing",severity="critical"}', value: 1}
+          - {labels: 'ALERTS{alertname="RankwirePodRefused",alertstate="firing",severity="critical"}', value: 1}
+
+  - name: one replica that finds the webhook unusable is enough
+    interval: 1m
+    input_series:
+      - {series: rankwire_leader, values: 1x10}
+      - {series: 'rankwire_admission_unavailable{pod="0"}', values: 0x10}
+      - {series: 'rankwire_admission_unavailable{pod="1"}', values: 0x3 1x6}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 3m, exp_samples: []}
+      - expr: ALERTS
+        eval_time: 7m
+        exp_samples:
+          - {labels: 'ALERTS{alertname="RankwireAdmissionUnavailable",alertstate="firing",severity="critical"}', value: 1}
 
   - name: only a refusal counts as not ready
     interval: 1m

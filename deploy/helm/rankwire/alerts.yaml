@@ -6,15 +6,22 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: No Rankwire replica leads, so new pods with per-pod delivery cannot start.
+          summary: No Rankwire replica leads. If none runs, pods that need the webhook are not created.
           action: Read the operator's log and check its pods.
-      - alert: RankwirePodWaiting
-        expr: max by (namespace, job) (rankwire_pods_waiting_longest_seconds) > 300
-        for: 1m
+      - alert: RankwireAdmissionUnavailable
+        expr: max by (namespace, job) (rankwire_admission_unavailable) > 0
+        for: 2m
         labels: {severity: critical}
         annotations:
-          summary: A pod has held its GPUs for over five minutes while it waits for its NICs.
-          action: The pod's events, or rankwire explain, give the cause.
+          summary: The API server cannot use Rankwire's webhook, so pods that need it are not created or not injected.
+          action: The operator's log gives the cause.
+      - alert: RankwirePodRefused
+        expr: max by (namespace, job) (rankwire_pods{state="refused"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A pod has had its GPUs for five minutes, and the wrapper does not start its engine.
+          action: rankwire explain, or the engine's log, gives the cause.
       - alert: RankwireResourceNotReady
         expr: max by (namespace, job, reason) (rankwire_resources{ready="False", reason!~"Preview|RollingOut"}) > 0
         for: 15m

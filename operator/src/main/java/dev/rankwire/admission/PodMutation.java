@@ -1,5 +1,6 @@
 package dev.rankwire.admission;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;

@@ -3,7 +3,6 @@ package dev.rankwire.admission;
 import static dev.rankwire.admission.Samples.*;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.concurrent.atomic.AtomicInteger;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -22,6 +21,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -104,7 +104,9 @@ class AdmissionIT {
     status.putObject("status").put("appliedSpec", applied);
     rankwire.requests.require(
         "PATCH",
-        "apis/rankwire.dev/v1alpha1/namespaces/" + space.name + "/inferencetopologies/per-pod/status",
+        "apis/rankwire.dev/v1alpha1/namespaces/"
+            + space.name
+            + "/inferencetopologies/per-pod/status",
         Requests.MERGE,
         status);
     select("other", "other", "");
@@ -156,11 +158,13 @@ class AdmissionIT {
   @Test
   void aPodThatCannotBeInjectedIsAdmittedUnchangedWithAWarning() {
     select("a", "a", "tensorParallelSize: 4");
-    for (ObjectNode pod : List.of(pod("a", 2), labelled(pod("b", 2), Names.WRAP, Names.WRAP_REQUIRED))) {
+    for (ObjectNode pod :
+        List.of(pod("a", 2), labelled(pod("b", 2), Names.WRAP, Names.WRAP_REQUIRED))) {
       Shell created = space.kubectl(Fixtures.stream(pod), "create", "-f", "-", "-o", "json");
       assertThat(initContainers(Json.parse(created.succeeded()).orElseThrow())).isEmpty();
       assertThat(created.err())
-          .containsPattern("Warning: Rankwire: (ParallelismMismatch|TargetNotFound): pod not injected");
+          .containsPattern(
+              "Warning: Rankwire: (ParallelismMismatch|TargetNotFound): pod not injected");
     }
   }
 
@@ -199,7 +203,8 @@ class AdmissionIT {
         .withObject("/webhooks/0/clientConfig")
         .put("caBundle", authority.bundle().getBytes(US_ASCII));
     space.apply(configuration);
-    Eventually.holds(() -> assertThat(Fixtures.env(engine(create(pod("none", 0))))).containsKey(variable));
+    Eventually.holds(
+        () -> assertThat(Fixtures.env(engine(create(pod("none", 0))))).containsKey(variable));
     return listener;
   }
 
@@ -253,7 +258,10 @@ class AdmissionIT {
 
   private static String report(String container, String message) {
     return Report.failed(
-            container, Report.digestOf(""), Report.Outcome.Refused, new Finding(Reason.NoNics, message))
+            container,
+            Report.digestOf(""),
+            Report.Outcome.Refused,
+            new Finding(Reason.NoNics, message))
         .toJson();
   }
 
@@ -271,7 +279,8 @@ class AdmissionIT {
                 pod.at("/metadata/annotations")
                     .propertyStream()
                     .filter(entry -> entry.getKey().startsWith(Names.REPORT_PREFIX))
-                    .map(entry -> Json.name(pod.path("metadata")) + " " + entry.getValue().asText()))
+                    .map(
+                        entry -> Json.name(pod.path("metadata")) + " " + entry.getValue().asText()))
         .toList();
   }
 
@@ -308,7 +317,8 @@ class AdmissionIT {
     assertThat(send(pod, "made-up", good)).isEqualTo(401);
     assertThat(send(pod, token("https://kubernetes.default.svc", pod), good)).isEqualTo(401);
     assertThat(send(pod, token(Wrapping.TOKEN_AUDIENCE, null), good)).isEqualTo(401);
-    assertThat(send(pod, token(Wrapping.TOKEN_AUDIENCE, createWithAccount("b")), good)).isEqualTo(403);
+    assertThat(send(pod, token(Wrapping.TOKEN_AUDIENCE, createWithAccount("b")), good))
+        .isEqualTo(403);
     assertThat(send(pod, token, report("exporter", "no NIC"))).isEqualTo(403);
     assertThat(send(pod, token, "{\"container\":\"engine\"}")).isEqualTo(400);
     assertThat(send(pod, token, good + " ".repeat(Report.MAX_BYTES))).isEqualTo(413);

@@ -91,7 +91,8 @@ class AvailabilityIT {
       String url = "https://" + Tls.HOST + ":" + replica.port() + "/report";
       Eventually.holds(
           () ->
-              assertThatCode(() -> assertThat(Tls.post(bundle, url, "", "").statusCode()).isEqualTo(401))
+              assertThatCode(
+                      () -> assertThat(Tls.post(bundle, url, "", "").statusCode()).isEqualTo(401))
                   .doesNotThrowAnyException());
     }
   }
@@ -140,7 +141,9 @@ class AvailabilityIT {
   void withEveryReplicaDownOnlyPodsThatNeedTheWebhookWait() throws IOException {
     rankwire.stopAll();
     ObjectNode byClaim = pod("a", 0);
-    byClaim.withObject("/spec").setAll(Fixtures.yaml("resourceClaims: [{name: gpus, resourceClaimName: c}]"));
+    byClaim
+        .withObject("/spec")
+        .setAll(Fixtures.yaml("resourceClaims: [{name: gpus, resourceClaimName: c}]"));
     engine(byClaim).set("resources", Fixtures.yaml("claims: [{name: gpus}]"));
     ObjectNode privileged = labelled(pod("b", 0), Names.WRAP, Names.WRAP_REQUIRED);
     engine(privileged).putObject("securityContext").put("privileged", true);
@@ -200,7 +203,10 @@ class AvailabilityIT {
     List<JsonNode> filled = Eventually.steady(AvailabilityIT::filledIn);
     String base = Shell.ROOT.resolve("deploy/kustomize/rbac.yaml").toString();
     rankwire.cluster.kubectl("", "apply", "-f", base).succeeded();
-    rankwire.cluster.kubectl("", "apply", "--server-side", "--force-conflicts", "-f", base).succeeded();
+    rankwire
+        .cluster
+        .kubectl("", "apply", "--server-side", "--force-conflicts", "-f", base)
+        .succeeded();
     long writes = writesToChartObjects();
     assertThat(Eventually.steady(AvailabilityIT::filledIn)).isEqualTo(filled);
     assertThat(writesToChartObjects()).isEqualTo(writes);

@@ -86,7 +86,8 @@ final class Installation implements AutoCloseable {
     }
     for (Replica replica : starting) {
       replica.process.awaitStart();
-      Eventually.holds(() -> assertThatCode(() -> replica.get("/readyz")).doesNotThrowAnyException());
+      Eventually.holds(
+          () -> assertThatCode(() -> replica.get("/readyz")).doesNotThrowAnyException());
       replicas.add(replica);
     }
   }
@@ -108,7 +109,8 @@ final class Installation implements AutoCloseable {
 
   /** What the Secret says that clients must trust. */
   String bundle() {
-    return new String(Base64.getDecoder().decode(get(SECRET).at("/data/ca.crt").asText()), US_ASCII);
+    return new String(
+        Base64.getDecoder().decode(get(SECRET).at("/data/ca.crt").asText()), US_ASCII);
   }
 
   /** The pod as stored, or a Status. */

@@ -168,11 +168,8 @@ class ListenerTest {
 
   @Test
   void stalledClientsTakeNoThreadAndOnlyTheirOwnConnections() throws Exception {
-    for (int i = 0; i < 40; i++) {
-      sendAsNeighbour("/pods", "Content-Length: 100", "{");
-    }
     while (sockets.size() < HttpsListener.CONNECTIONS_PER_CLIENT) {
-      connectAsNeighbour();
+      sendAsNeighbour("/pods", "Content-Length: 100", "{");
     }
     assertAdmits(authority);
     assertThat(connectAsNeighbour().getInputStream().read()).isEqualTo(-1);

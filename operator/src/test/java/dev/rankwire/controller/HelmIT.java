@@ -17,9 +17,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A workload that Helm installs, injected by the operator or by {@code render}. */
+/** Rankwire's own chart, and a workload that Helm installs. */
 class HelmIT extends OperatorTestBase {
   private static final String HELM = Shell.tool("helm");
+
+  private static final String CHART = Shell.ROOT.resolve("deploy/helm/rankwire").toString();
 
   @TempDir Path home;
 
@@ -115,5 +117,48 @@ class HelmIT extends OperatorTestBase {
         .containsKey("UCX_NET_DEVICES")
         .doesNotContainKey("NCCL_IB_HCA");
     assertThat(space.operatorWrites()).noneMatch(write -> write.contains("statefulsets"));
+  }
+
+  private String chartWith(String values) {
+    return helm("template", "rankwire", CHART, "--set", "image.repository=r," + values).succeeded();
+  }
+
+  @Test
+  void theChartGivesAdmissionsRightsOnlyWhereItIsOn() {
+    String[] parts = {
+      "secrets", "tokenreviews", "MutatingWebhookConfiguration", "--admission", "9443"
+    };
+    // With --reuse-values, an upgrade from 0.1.0 has no admission key.
+    Stream.of("replicas=2", "admission=null", "watchNamespaces={a},admission.enabled=true")
+        .forEach(values -> assertThat(chartWith(values)).contains(parts));
+    Stream.of(
+            "admission.enabled=false", "watchNamespaces={a}", "watchNamespaces={a},admission=null")
+        .forEach(values -> assertThat(chartWith(values)).doesNotContain(parts));
+    assertThat(helm("template", "rankwire", CHART).err()).contains("set image.repository");
+  }
+
+  @Test
+  void anUpgradeOfTheChartKeepsWhatTheOperatorFilledInAndUninstallingRemovesIt() {
+    String secret = "secret/second-rankwire";
+    String configuration = "mutatingwebhookconfiguration/zz-second-rankwire";
+    helm("install", "second", CHART, "--skip-crds", "--set", "image.repository=r,replicas=0")
+        .succeeded();
+    space.patch("secret", "second-rankwire", "stringData: {filled-in: x}");
+    space.patch(
+        "mutatingwebhookconfiguration",
+        "zz-second-rankwire",
+        """
+        webhooks:
+          - name: filled.in.test
+            admissionReviewVersions: [v1]
+            sideEffects: None
+            clientConfig: {url: "https://127.0.0.1"}
+        """);
+    helm("upgrade", "second", CHART, "--reuse-values", "--set", "image.tag=next").succeeded();
+    assertThat(space.kubectl("", "get", secret, configuration, "-o", "yaml").succeeded())
+        .contains("filled-in", "filled.in.test");
+    helm("uninstall", "second").succeeded();
+    assertThat(space.kubectl("", "get", secret, configuration, "--ignore-not-found").succeeded())
+        .isEmpty();
   }
 }

@@ -34,6 +34,7 @@ spec:
             - run
             - --http-port=8080
             - --log-format=plain
+            - --log-level=info
             - --leader-elect
             - --lease-namespace=rankwire-system
             - --lease-name=rankwire

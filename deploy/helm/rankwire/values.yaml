@@ -24,6 +24,8 @@ replicas: 2
 
 # plain or json
 logFormat: plain
+# error, warn, info or debug
+logLevel: info
 
 resources:
   requests:

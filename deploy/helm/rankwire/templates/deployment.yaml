@@ -33,6 +33,7 @@ spec:
             - run
             - --http-port=8080
             - --log-format={{ .Values.logFormat }}
+            - --log-level={{ .Values.logLevel | default "info" }}
             - --leader-elect
             - --lease-namespace={{ .Release.Namespace }}
             - --lease-name={{ include "rankwire.name" . }}

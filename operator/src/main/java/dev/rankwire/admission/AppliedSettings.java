@@ -34,7 +34,7 @@ record AppliedSettings(Cluster cluster, ClusterCache cache, String namespace, Ob
   @Override
   public Settings ofWorkload() {
     Optional<Target> owner =
-        Optional.ofNullable(PodState.of(pod).owner())
+        Optional.ofNullable(PodState.ownerOf(pod.path("metadata")))
             .map(target -> new Target(namespace, target.kind(), target.name()));
     return owner
         .flatMap(this::annotationOf)

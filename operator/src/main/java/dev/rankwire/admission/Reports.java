@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Refusal;
 import dev.rankwire.exec.Report;
 import dev.rankwire.inject.Names;
-import dev.rankwire.inject.PodTemplate;
 import dev.rankwire.inject.WrappedContainer;
 import dev.rankwire.inject.Wrapping;
 import dev.rankwire.manifest.Json;
@@ -111,7 +110,7 @@ final class Reports {
   }
 
   private void store(ObjectMeta sender, Report report) {
-    PodTemplate pod =
+    Pod pod =
         read(sender)
             .filter(found -> isWrapped(found, report.container()))
             .orElseThrow(
@@ -123,7 +122,7 @@ final class Reports {
                             + " that this operator serves"));
     String key = Names.REPORT_PREFIX + report.container();
     String text = report.toJson();
-    if (text.equals(pod.annotations().get(key))) {
+    if (text.equals(pod.getMetadata().getAnnotations().get(key))) {
       return;
     }
     long now = Instant.now().getEpochSecond() / 60;
@@ -138,28 +137,22 @@ final class Reports {
     // A UID cannot change, so the patch fails on a later pod of the same name.
     ObjectNode patch = Json.object();
     patch.putObject("metadata").put("uid", sender.getUid()).putObject("annotations").put(key, text);
-    Pod target = new Pod();
-    target.setMetadata(sender);
-    client.resource(target).patch(PatchContext.of(PatchType.JSON_MERGE), Json.write(patch));
+    client.resource(pod).patch(PatchContext.of(PatchType.JSON_MERGE), Json.write(patch));
   }
 
-  private Optional<PodTemplate> read(ObjectMeta sender) {
-    if (!host.serves(sender.getNamespace())) {
-      return Optional.empty();
-    }
-    return Optional.ofNullable(
-            client.raw("/api/v1/namespaces/" + sender.getNamespace() + "/pods/" + sender.getName()))
-        .flatMap(Json::parse)
-        .filter(pod -> pod.at("/metadata/uid").asText().equals(sender.getUid()))
-        .map(pod -> PodTemplate.ofPod((ObjectNode) pod));
+  private Optional<Pod> read(ObjectMeta sender) {
+    return Optional.of(sender.getNamespace())
+        .filter(host::serves)
+        .map(namespace -> client.pods().inNamespace(namespace).withName(sender.getName()).get())
+        .filter(pod -> pod.getMetadata().getUid().equals(sender.getUid()));
   }
 
   /** By its variable, since another webhook may have put its own program before the wrapper. */
-  private static boolean isWrapped(PodTemplate pod, String name) {
-    return pod.containers().stream()
-        .filter(container -> Json.name(container).equals(name))
-        .flatMap(container -> Json.objects(container, "env").stream())
-        .anyMatch(variable -> Json.name(variable).equals(WrappedContainer.VARIABLE));
+  private static boolean isWrapped(Pod pod, String name) {
+    return pod.getSpec().getContainers().stream()
+        .filter(container -> container.getName().equals(name))
+        .flatMap(container -> container.getEnv().stream())
+        .anyMatch(variable -> variable.getName().equals(WrappedContainer.VARIABLE));
   }
 
   private static HttpFailure unauthorized() {

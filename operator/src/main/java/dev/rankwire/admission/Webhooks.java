@@ -12,9 +12,9 @@ import dev.rankwire.api.PodSelector.Requirement;
 import dev.rankwire.hardware.GpuTraits;
 import dev.rankwire.hardware.Vendor;
 import dev.rankwire.inject.Names;
+import dev.rankwire.kube.Cluster;
 import dev.rankwire.manifest.Json;
 import io.fabric8.kubernetes.api.model.LabelSelector;
-import io.fabric8.kubernetes.api.model.LabelSelectorRequirement;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.MatchCondition;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.MutatingWebhook;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.RuleWithOperations;
@@ -185,22 +185,15 @@ record Webhooks(
             label ->
                 "the selector's condition on "
                     + label.key()
-                    + " is not valid in Kubernetes; correct its key and values (In and NotIn need a value)");
+                    + " is not valid in Kubernetes; correct its key and values (In and NotIn need values, and the others take none)");
   }
 
   private static boolean isValid(Requirement label) {
-    List<String> values = valuesOf(label);
+    List<String> values = requireNonNullElse(label.values(), List.of());
+    boolean takesValues = label.operator() == Operator.In || label.operator() == Operator.NotIn;
     return LABEL_KEY.matcher(label.key()).matches()
         && values.stream().allMatch(value -> LABEL_VALUE.matcher(value).matches())
-        && values.isEmpty() != takesValues(label);
-  }
-
-  private static boolean takesValues(Requirement label) {
-    return label.operator() == Operator.In || label.operator() == Operator.NotIn;
-  }
-
-  private static List<String> valuesOf(Requirement label) {
-    return takesValues(label) ? requireNonNullElse(label.values(), List.of()) : List.of();
+        && values.isEmpty() != takesValues;
   }
 
   private static String hasInitContainer(String name) {
@@ -283,15 +276,7 @@ record Webhooks(
     }
 
     private static LabelSelector selector(List<Requirement> labels) {
-      LabelSelector selector = new LabelSelector();
-      selector.setMatchExpressions(
-          labels.stream()
-              .map(
-                  label ->
-                      new LabelSelectorRequirement(
-                          label.key(), label.operator().name(), valuesOf(label)))
-              .toList());
-      return selector;
+      return Cluster.labelSelector(new PodSelector(null, labels, null));
     }
   }
 }

@@ -2,11 +2,11 @@ package dev.rankwire.admission;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.rankwire.support.OperatorProcess;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -24,10 +24,8 @@ final class Tls {
 
   private Tls() {}
 
-  static InetSocketAddress freeAddress() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return new InetSocketAddress(socket.getInetAddress(), socket.getLocalPort());
-    }
+  static InetSocketAddress freeAddress() {
+    return new InetSocketAddress(InetAddress.getLoopbackAddress(), OperatorProcess.freePort());
   }
 
   static SSLContext trusting(String bundle) throws GeneralSecurityException, IOException {

@@ -64,6 +64,7 @@ class WebhooksTest {
         "{matchLabels: {app: -a}}",
         "{matchLabels: {'a b': c}}",
         "{matchExpressions: [{key: a..b/c, operator: Exists}]}",
+        "{matchExpressions: [{key: app, operator: Exists, values: [a]}]}",
         "{matchExpressions: [{key: app, operator: In}]}"
       })
   void aSelectorThatKubernetesWouldRefuseIsLeftOut(String selector) {

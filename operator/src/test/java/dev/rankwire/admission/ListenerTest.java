@@ -95,6 +95,8 @@ class ListenerTest {
         Tls.trusting(authority.bundle())
             .getSocketFactory()
             .createSocket(connectAsNeighbour(), Tls.HOST, address.getPort(), true);
+    // Java 17 closes a TLS socket that nothing refers to.
+    sockets.set(sockets.size() - 1, socket);
     socket
         .getOutputStream()
         .write(

@@ -115,7 +115,11 @@ final class CheckCommand implements Callable<Integer> {
     try (KubernetesClient client = cluster.client()) {
       return ClusterSurvey.run(cluster, namespaces.resolve(client), hardware, wrapper);
     } catch (KubernetesClientException e) {
-      throw new ClusterUnavailable(ClusterUnavailable.rootCause(e));
+      throw new ClusterUnavailable(
+          "cannot read the cluster at "
+              + cluster.client().getMasterUrl()
+              + ": "
+              + ClusterUnavailable.rootCause(e));
     }
   }
 

@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Plans each resource of the files for whatever they hold of its pods. */
 final class PlanViews {
@@ -31,12 +32,21 @@ final class PlanViews {
 
   private final ManifestSet manifestSet;
   private final Manifests manifests;
-  private final List<FoundPod> pods;
+  private @Nullable List<FoundPod> found;
 
   PlanViews(ManifestSet manifestSet) {
     this.manifestSet = manifestSet;
     manifests = manifestSet.manifests();
-    pods = manifests.pods();
+  }
+
+  /**
+   * Not searched for until needed, so that an odd object cannot stop a {@code targetRef}'s plan.
+   */
+  private List<FoundPod> pods() {
+    if (found == null) {
+      found = manifests.pods();
+    }
+    return found;
   }
 
   /** One for each resource or, if there is none, for each NodeTopology. */
@@ -58,7 +68,7 @@ final class PlanViews {
   }
 
   private PlanView of(String name, NodeTopologySpec node) {
-    List<FoundPod> withGpus = pods.stream().filter(pod -> !pod.gpuEngines().isEmpty()).toList();
+    List<FoundPod> withGpus = withGpus(pod -> true);
     return withGpus.isEmpty()
         ? withoutWorkload(Settings.wholeNode(name, node))
         : ofPods(PlainSettings.on(name, node), withGpus, List.of());
@@ -71,7 +81,7 @@ final class PlanViews {
       return ofWorkload(resource, workload.get());
     }
     Settings settings = manifests.settings(resource);
-    if (pods.isEmpty()) {
+    if (pods().isEmpty()) {
       return withoutWorkload(settings);
     }
     List<FoundPod> covered = withGpus(resource::covers);
@@ -95,7 +105,7 @@ final class PlanViews {
   }
 
   private List<FoundPod> withGpus(Predicate<FoundPod> covered) {
-    return pods.stream().filter(covered).filter(pod -> !pod.gpuEngines().isEmpty()).toList();
+    return pods().stream().filter(covered).filter(pod -> !pod.gpuEngines().isEmpty()).toList();
   }
 
   private PlanView ofWorkload(Resource resource, Workload workload) {

@@ -218,6 +218,26 @@ class CheckTest {
   }
 
   @Test
+  void theHookInAPodsTemplateIsNotTakenForAVolumeOfTheUsers() {
+    ObjectNode own = withVariable(sglang("a", 8), "PYTHONPATH", "/opt/rankwire/python");
+    Fixtures.engine(own)
+        .withArray("args")
+        .add("--disaggregation-mode=decode")
+        .add("--disaggregation-transfer-backend=nixl");
+    ObjectNode resource = resource("a", 8, "perRankEnv: PythonHook");
+    String rendered = Cli.run(stream(own, resource), "render", "-f", "-").succeeded();
+    assertThat(rendered).contains("rankwire-hook");
+    assertThat(engines(stream(podOf(Fixtures.yaml(rendered), 0), resource)))
+        .isEqualTo(engines(stream(podOf(own, 0), resource)));
+  }
+
+  @Test
+  void emptyInputIsAFault() {
+    assertThat(check("").status()).isEqualTo(1);
+    assertThat(check("").out()).contains("standard input is empty");
+  }
+
+  @Test
   void podsAreGroupedByOwnerAndRole() {
     List<JsonNode> pods = new ArrayList<>();
     for (int i = 0; i < 3; i++) {

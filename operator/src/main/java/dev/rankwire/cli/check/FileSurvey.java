@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Count;
 import dev.rankwire.Finding;
+import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.api.NodeTopologySpec;
 import dev.rankwire.cli.pods.FoundPod;
@@ -48,7 +49,12 @@ public final class FileSurvey {
     String text = "";
     try {
       text = contents.get();
-      for (Document document : Document.readAll(file, Pasted.clean(text))) {
+      List<Document> documents = Document.readAll(file, Pasted.clean(text));
+      if (documents.isEmpty() && !inFolder) {
+        // As when the command before it in a pipe has failed.
+        throw new Refusal(Reason.InvalidInput, file + " is empty");
+      }
+      for (Document document : documents) {
         if (!inFolder || document.tree().has("kind")) {
           document.objects().forEach(object -> add(file, document, object));
         }

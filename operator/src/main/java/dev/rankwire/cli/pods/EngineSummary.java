@@ -8,6 +8,7 @@ import dev.rankwire.launch.EngineContainer;
 import dev.rankwire.launch.Sizes;
 import dev.rankwire.manifest.Json;
 import java.util.OptionalInt;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,19 +26,19 @@ public record EngineSummary(@Nullable String engine, String inWords, JsonNode si
     if (sizes.engineName().isEmpty() && sizes.tensor().isEmpty()) {
       return UNKNOWN;
     }
+    // Where the flags cannot be seen, a size of 1 is only the default.
+    boolean unseen = sizes.assumesDefaults() && sizes.tensor().isEmpty();
+    Function<OptionalInt, @Nullable Integer> known =
+        size -> size.isEmpty() || (unseen && size.getAsInt() == 1) ? null : size.getAsInt();
     return new EngineSummary(
         sizes.engineName().orElse(null),
         sizes.toString(),
         Json.object()
-            .put("tensor", orNull(sizes.tensor()))
-            .put("pipeline", orNull(sizes.pipeline()))
-            .put("data", orNull(sizes.data()))
-            .put("context", orNull(sizes.context()))
+            .put("tensor", known.apply(sizes.tensor()))
+            .put("pipeline", known.apply(sizes.pipeline()))
+            .put("data", known.apply(sizes.data()))
+            .put("context", known.apply(sizes.context()))
             .put("dataParallelAttention", sizes.dataParallelAttention()));
-  }
-
-  private static @Nullable Integer orNull(OptionalInt size) {
-    return size.isPresent() ? size.getAsInt() : null;
   }
 
   public void addTo(ObjectNode json) {

@@ -31,7 +31,7 @@ public final class FoundPods {
   public static FoundPod ofPod(ObjectNode pod) {
     SplitPod split = new SplitPod(pod);
     PodTemplate own = split.own();
-    TemplateVariables.removeFrom(own);
+    TemplateAdditions.removeFrom(own);
     return new FoundPod(
         Owner.ofPod(pod), "", own, own.labels(), FoundPod.Form.Pod, split.hasProbe());
   }

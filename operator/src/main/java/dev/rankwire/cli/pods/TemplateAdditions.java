@@ -11,24 +11,29 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Takes out of a pod the NIC lists that Rankwire wrote into its workload's template. The record of
- * them is on the workload, which a reader of pods may not see. So they are known by their values:
- * each names just the NICs of {@code RANKWIRE_NICS}. A list of the user's that does the same goes
- * too, which hides no fault.
+ * Takes out of a pod what Rankwire wrote into its workload's template. The record of that is on the
+ * workload, which a reader of pods may not see. So mounts are known by their names, and NIC lists
+ * by their values: each names just the NICs of {@code RANKWIRE_NICS}. A list of the user's that
+ * does the same goes too, which hides no fault.
  */
-final class TemplateVariables {
-  private TemplateVariables() {}
+final class TemplateAdditions {
+  private TemplateAdditions() {}
 
   static void removeFrom(PodTemplate pod) {
     if (!pod.labels().containsKey(Names.REVISION)) {
       return;
     }
     for (ObjectNode container : pod.containers()) {
+      List<ObjectNode> mounts = Json.objects(container, "volumeMounts");
+      container
+          .putArray("volumeMounts")
+          .addAll(
+              mounts.stream().filter(mount -> !Json.name(mount).startsWith("rankwire-")).toList());
       List<ObjectNode> env = Json.objects(container, "env");
       env.stream()
           .filter(variable -> Json.name(variable).equals("RANKWIRE_NICS"))
           .findFirst()
-          .map(TemplateVariables::words)
+          .map(TemplateAdditions::words)
           .ifPresent(
               nics ->
                   container
@@ -38,7 +43,7 @@ final class TemplateVariables {
   }
 
   private static boolean isInjected(ObjectNode variable, Set<String> nics) {
-    Set<String> stems = nics.stream().map(TemplateVariables::stem).collect(toSet());
+    Set<String> stems = nics.stream().map(TemplateAdditions::stem).collect(toSet());
     Set<String> named =
         words(variable).stream().filter(word -> stems.contains(stem(word))).collect(toSet());
     return Json.name(variable).startsWith("RANKWIRE_") || (!nics.isEmpty() && named.equals(nics));

@@ -34,7 +34,6 @@ final class Leadership {
   }
 
   /** A leader that cannot renew ends 4 s before another may begin. */
-  @SuppressWarnings("removal") // The SDK has no other way to stop without its exit status of 1.
   LeaderElectionConfiguration configuration() {
     return LeaderElectionConfigurationBuilder.aLeaderElectionConfiguration(name)
         .withLeaseNamespace(namespace)
@@ -43,8 +42,9 @@ final class Leadership {
         .withRenewDeadline(Duration.ofSeconds(10))
         .withRetryPeriod(Duration.ofSeconds(2))
         .withLeaderCallbacks(new LeaderCallbacks(this::won, this::lost, leader -> {}))
-        .withExitOnStopLeading(false)
-        .build();
+        // The only way to turn off the SDK's own exit, which would block the shutdown hook for
+        // ever.
+        .buildForTest(false);
   }
 
   private void won() {

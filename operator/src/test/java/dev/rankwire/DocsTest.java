@@ -65,6 +65,9 @@ class DocsTest {
         resource
             .withObject("/spec")
             .setAll((ObjectNode) (first.has("spec") ? first.get("spec") : first));
+        if (resource.get("spec").has("selector")) {
+          resource.withObject("/spec").remove("targetRef");
+        }
         Resources.inferenceTopology(resource, documents.get(0));
       }
     }

@@ -30,7 +30,7 @@ final class InstallCommand implements Runnable {
     } catch (IOException e) {
       throw new Refusal(
           Reason.InvalidInput,
-          "cannot copy the wrapper to %s: %s. It needs a folder that this user can write, with 120 MB free"
+          "cannot copy the wrapper to %s: %s. It needs a folder that this user can write, with 150 MB free"
               .formatted(folder, e));
     }
   }

@@ -9,24 +9,35 @@ import dev.rankwire.library.ConfigFile;
 import dev.rankwire.library.PythonHook;
 import dev.rankwire.plan.PodPlan;
 import java.io.IOException;
+import java.net.URI;
+import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The files that the wrapper writes for the engine: filled config files, and the Python hook. */
 final class EngineFiles {
   private static final int MAX_CONFIG_BYTES = 1024 * 1024;
 
-  private @Nullable Path folder;
+  private final Path folder;
 
-  /** With no folder, a temporary one is made when the first file needs it. */
-  EngineFiles(@Nullable Path folder) {
+  EngineFiles(Path folder) {
     this.folder = folder;
+  }
+
+  /** The folder is made only if a file needs it, and then for this user alone. */
+  static EngineFiles inTemporaryFolder(Map<String, String> environment) {
+    String temporary = environment.getOrDefault("TMPDIR", "");
+    return new EngineFiles(
+        Path.of(temporary.isEmpty() ? "/tmp" : temporary, "rankwire-" + UUID.randomUUID())
+            .toAbsolutePath());
   }
 
   /** The path of each file's filled copy, by the original's. */
@@ -35,7 +46,7 @@ final class EngineFiles {
       throws IOException {
     Map<String, String> copies = new LinkedHashMap<>();
     for (ConfigFile file : files) {
-      Path original = Path.of(file.path());
+      Path original = pathOf(file.path());
       if (!Files.isRegularFile(original) || !Files.isReadable(original)) {
         warnings.add(
             new Finding(
@@ -71,10 +82,15 @@ final class EngineFiles {
     return python.toString();
   }
 
+  /** With no locale Java takes only ASCII names, but a URI gives it any bytes. */
+  private static Path pathOf(String name) {
+    String absolute = name.startsWith("/") ? name : "/proc/self/cwd/" + name;
+    String encoded = URLEncoder.encode(absolute, UTF_8).replace("+", "%20").replace("%2F", "/");
+    return Path.of(URI.create("file://" + encoded.replaceAll("/+", "/")));
+  }
+
   private Path folder() throws IOException {
-    if (folder == null) {
-      folder = Files.createTempDirectory("rankwire-");
-    }
-    return folder;
+    return Files.createDirectories(
+        folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
   }
 }

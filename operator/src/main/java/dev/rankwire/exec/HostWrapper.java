@@ -21,7 +21,7 @@ public final class HostWrapper {
                 process.command(),
                 new WrappedContainer("engine", null, false, null),
                 Report.digestOf(""),
-                new EngineFiles(null))
+                EngineFiles.inTemporaryFolder(process.command().variables()))
             .run(settings, () -> nodeTopology);
     StartLog.print(result.report(), err);
     return process.become(result.edits().applyTo(process.command()), err);

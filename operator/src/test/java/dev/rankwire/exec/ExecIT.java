@@ -89,6 +89,23 @@ class ExecIT {
   }
 
   @Test
+  void aConfigFileIsFoundByARelativeNameInAnyLocale() throws Exception {
+    Process engine =
+        start(
+            """
+            cd "$FOLDER"; echo {} >'é +.json'
+            export LC_ALL=C RANKWIRE_ADDRESS=10.1.2.3 SGLANG_HICACHE_MOONCAKE_CONFIG_PATH='é +.json'
+            printf '#!/bin/sh\\ncat "$SGLANG_HICACHE_MOONCAKE_CONFIG_PATH"' >python3; chmod +x python3
+            TMPDIR=$FOLDER exec %s ./python3 -m sglang.launch_server --hicache-storage-backend mooncake
+            """
+                .formatted(LAUNCHER));
+    assertThat(new String(engine.getInputStream().readAllBytes(), ISO_8859_1))
+        .as(log())
+        .contains("mlx5_9", "10.1.2.3");
+    assertThat(folder).isDirectoryContaining("glob:**/rankwire-*");
+  }
+
+  @Test
   void aCommandThatCannotStartEndsAsInAShell() throws Exception {
     assertThat(start("exec " + LAUNCHER + " no-such-engine").waitFor()).isEqualTo(127);
     assertThat(log()).contains("rankwire: cannot start no-such-engine: No such file");

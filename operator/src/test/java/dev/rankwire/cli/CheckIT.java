@@ -56,6 +56,7 @@ class CheckIT {
   }
 
   private void create(ObjectNode pod) {
+    pod.withObject("/spec").put("serviceAccountName", "default");
     new Requests(cluster)
         .require("POST", "api/v1/namespaces/" + space.name + "/pods", Requests.JSON, pod);
   }

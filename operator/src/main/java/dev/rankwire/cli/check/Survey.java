@@ -1,5 +1,6 @@
 package dev.rankwire.cli.check;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Count;
 import dev.rankwire.Digest;
 import dev.rankwire.Finding;
@@ -88,7 +89,7 @@ public final class Survey {
     for (EngineContainer engine : engines) {
       Verdict verdict =
           byShape.computeIfAbsent(
-              new Shape(key, Digest.of(Json.write(engine))),
+              new Shape(key, shapeOf(engine)),
               unused ->
                   distinctVerdicts.computeIfAbsent(
                       Verdict.of(basis, pod.template(), engine, wrapper), Function.identity()));
@@ -102,6 +103,17 @@ public final class Survey {
               row -> new Row(row, pod))
           .add(pod);
     }
+  }
+
+  /** Each group of pods is given its own leader's address, on which no finding depends. */
+  private static String shapeOf(EngineContainer engine) {
+    ObjectNode json = Json.mapper().valueToTree(engine);
+    for (ObjectNode variable : Json.objects(json, "env")) {
+      if (Json.name(variable).endsWith("_LEADER_ADDRESS")) {
+        variable.remove("value");
+      }
+    }
+    return Digest.of(Json.write(json));
   }
 
   private static List<EngineContainer> enginesOf(FoundPod pod, Optional<Resource> resource) {

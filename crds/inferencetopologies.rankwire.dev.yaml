@@ -677,5 +677,27 @@ spec:
                     description: When no refused pod was left.
                     type: string
                 type: object
+              nodeTopologies:
+                description: The revision of each NodeTopology that the workload has, by which their edits are paced.
+                items:
+                  properties:
+                    name:
+                      description: The NodeTopology.
+                      type: string
+                    revision:
+                      description: A hash of its hardware.
+                      type: string
+                    generation:
+                      description: This resource's generation. An edit of the resource waits for no turn.
+                      type: integer
+                    state:
+                      description: Restarting until the pods that this revision replaced are Ready, then Restarted; NoRestart if it replaced none that served.
+                      enum:
+                      - NoRestart
+                      - Restarted
+                      - Restarting
+                      type: string
+                  type: object
+                type: array
             type: object
             description: What the operator found.

@@ -176,6 +176,11 @@ spec:
                     - Routed
                     type: string
                 type: object
+              rolloutPercent:
+                description: 'After an edit, one workload restarts first and must become Ready. Then this percentage of the workloads restart at a time: 10 when unset. With 100, all restart at once.'
+                maximum: 100
+                minimum: 1
+                type: integer
             type: object
             x-kubernetes-validations:
             - message: give exactly one of gpus, preset and dump
@@ -189,7 +194,7 @@ spec:
                 description: The generation that this status is about.
                 type: integer
               conditions:
-                description: 'Ready: whether the hardware can be planned.'
+                description: 'Ready: whether the hardware can be planned. RolledOut: how many workloads have the last edit.'
                 items:
                   properties:
                     type:

@@ -678,6 +678,28 @@ spec:
                     description: When no refused pod was left.
                     type: string
                 type: object
+              nodeTopologies:
+                description: The revision of each NodeTopology that the workload has, by which their edits are paced.
+                items:
+                  properties:
+                    name:
+                      description: The NodeTopology.
+                      type: string
+                    revision:
+                      description: A hash of its hardware.
+                      type: string
+                    generation:
+                      description: This resource's generation. An edit of the resource waits for no turn.
+                      type: integer
+                    state:
+                      description: Restarting until the pods that this revision replaced are Ready, then Restarted; NoRestart if it replaced none that served.
+                      enum:
+                      - NoRestart
+                      - Restarted
+                      - Restarting
+                      type: string
+                  type: object
+                type: array
             type: object
             description: What the operator found.
 ---
@@ -858,6 +880,11 @@ spec:
                     - Routed
                     type: string
                 type: object
+              rolloutPercent:
+                description: 'After an edit, one workload restarts first and must become Ready. Then this percentage of the workloads restart at a time: 10 when unset. With 100, all restart at once.'
+                maximum: 100
+                minimum: 1
+                type: integer
             type: object
             x-kubernetes-validations:
             - message: give exactly one of gpus, preset and dump
@@ -871,7 +898,7 @@ spec:
                 description: The generation that this status is about.
                 type: integer
               conditions:
-                description: 'Ready: whether the hardware can be planned.'
+                description: 'Ready: whether the hardware can be planned. RolledOut: how many workloads have the last edit.'
                 items:
                   properties:
                     type:

@@ -5,6 +5,7 @@
 operator_user=system:serviceaccount:rankwire-system:rankwire
 address=127.0.0.1
 port= # empty: any free one
+feature_gates=()
 service_range=10.96.0.0/24
 # No controller watches nodes, so none would lift the not-ready taint. Without the ServiceAccount
 # plugin, a pod can be created in the same instant as its namespace.
@@ -122,7 +123,7 @@ start_apiserver() {
     --disable-admission-plugins "$disabled_admission" \
     --kubelet-preferred-address-types InternalIP \
     --audit-policy-file "$dir/audit-policy.yaml" --audit-log-path "$dir/audit.log" \
-    --audit-log-maxsize 100000
+    --audit-log-maxsize 100000 "${feature_gates[@]}"
   eventually 180 apiserver_has_settled || true
   if ! apiserver_is_serving; then
     grep -q 'address already in use' "$dir/kube-apiserver.log" || die_with_log kube-apiserver
@@ -144,7 +145,7 @@ start_apiserver_on_free_port() {
 start_controllers() {
   start_daemon kube-controller-manager --kubeconfig "$dir/kubeconfig" --secure-port 0 \
     --leader-elect=false --controllers "$controllers" --root-ca-file "$dir/ca.crt" \
-    --kube-api-qps 100000 --kube-api-burst 100000
+    --kube-api-qps 100000 --kube-api-burst 100000 "${feature_gates[@]}"
   eventually 180 api_get /api/v1/namespaces/default/serviceaccounts/default ||
     die_with_log kube-controller-manager
 }

@@ -61,6 +61,7 @@ public enum Reason {
   ClientSideApply,
   PerPodDelivery,
   InjectionReverted,
+  VariableInUse,
   RenderOutdated,
   UpgradePending,
   WriteFailed,

@@ -40,7 +40,10 @@ public record InferenceTopologyStatus(
         @Nullable List<Shape> shapes,
     @JsonPropertyDescription(
             "Why the wrapper last refused to start an engine. It is kept after the pod has gone, until its replacement has started.")
-        @Nullable LastRefusal lastRefusal) {
+        @Nullable LastRefusal lastRefusal,
+    @JsonPropertyDescription(
+            "The revision of each NodeTopology that the workload has, by which their edits are paced.")
+        @Nullable List<NodeTopologyUse> nodeTopologies) {
 
   public static final int MAX_RANKS = 64;
   public static final int MAX_SHAPES = 8;
@@ -73,6 +76,24 @@ public record InferenceTopologyStatus(
           Map<String, LibraryUse> libraries,
       @JsonPropertyDescription("The first 16 ranks of a group.") List<RankStatus> ranks) {
     public static final int MAX_RANKS = 16;
+  }
+
+  /** What a workload has of one NodeTopology. */
+  public record NodeTopologyUse(
+      @JsonPropertyDescription("The NodeTopology.") String name,
+      @JsonPropertyDescription("A hash of its hardware.") String revision,
+      @JsonPropertyDescription(
+              "This resource's generation. An edit of the resource waits for no turn.")
+          long generation,
+      @JsonPropertyDescription(
+              "Restarting until the pods that this revision replaced are Ready, then Restarted; NoRestart if it replaced none that served.")
+          State state) {
+    /** What the revision did to the pods. */
+    public enum State {
+      NoRestart,
+      Restarting,
+      Restarted
+    }
   }
 
   /** A refusal of the wrapper's. */

@@ -3,6 +3,8 @@ package dev.rankwire.api;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rankwire.hardware.Gpu;
 import dev.rankwire.hardware.Machine;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
@@ -34,12 +36,33 @@ public record NodeTopologySpec(
     @JsonPropertyDescription(EXCLUDE) @Size(max = Machine.MAX_NICS) @Each(Api.NIC_GLOB)
         @Nullable List<String> excludeNics,
     @JsonPropertyDescription("The fabric that such nodes are cabled to.")
-        @Nullable NodeFabric fabric)
+        @Nullable NodeFabric fabric,
+    @JsonPropertyDescription(
+            "After an edit, one workload restarts first and must become Ready. Then this percentage of the workloads restart at a time: 10 when unset. With 100, all restart at once.")
+        @Min(1)
+        @Max(100)
+        @Nullable Integer rolloutPercent)
     implements HardwareSpec {
 
   /** Facts about the fabric, for every resource that uses this NodeTopology. */
   public record NodeFabric(
       @JsonPropertyDescription(RAILS) InferenceTopologySpec.@Nullable Rails rails) {}
+
+  /** Only what values depend on. */
+  public NodeTopologySpec withoutPacing() {
+    return new NodeTopologySpec(
+        nodeSelector,
+        gpus,
+        preset,
+        dump,
+        vendor,
+        architecture,
+        nicDetails,
+        includeNics,
+        excludeNics,
+        fabric,
+        null);
+  }
 
   public static final String ONE_SOURCE_MESSAGE = "give exactly one of gpus, preset and dump";
 }

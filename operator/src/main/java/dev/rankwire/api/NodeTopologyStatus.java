@@ -7,7 +7,9 @@ import org.jspecify.annotations.Nullable;
 /** Whether the hardware can be planned, and how. */
 public record NodeTopologyStatus(
     @JsonPropertyDescription("The generation that this status is about.") long observedGeneration,
-    @JsonPropertyDescription("Ready: whether the hardware can be planned.") @KeyedBy("type")
+    @JsonPropertyDescription(
+            "Ready: whether the hardware can be planned. RolledOut: how many workloads have the last edit.")
+        @KeyedBy("type")
         List<Condition> conditions,
     @JsonPropertyDescription("The number of GPUs.") @Nullable Integer gpuCount,
     @JsonPropertyDescription("Each GPU's NICs.") @Nullable List<GpuStatus> gpus,

@@ -13,7 +13,7 @@ import dev.rankwire.topology.NodeTypes;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
-import java.time.Duration;
+import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -24,17 +24,18 @@ import java.util.function.Function;
  */
 record NodeChoiceReconciler(Caches caches, BooleanSupplier cachesFilled)
     implements Reconciler<SlimPod> {
-  private static final Duration UNTIL_FILLED = Duration.ofMillis(200);
 
   @Override
-  public UpdateControl<SlimPod> reconcile(SlimPod pod, Context<SlimPod> context) {
+  public UpdateControl<SlimPod> reconcile(SlimPod copy, Context<SlimPod> context) {
+    // The SDK's copy goes through JSON, which keeps only a cached pod's identity.
+    SlimPod pod = context.getPrimaryCache().get(ResourceID.fromResource(copy)).orElse(copy);
     UpdateControl<SlimPod> control = UpdateControl.noUpdate();
     SlimPod.NodeChoice choice = pod.nodeChoice().orElse(null);
     if (choice == null) {
       return control;
     }
     if (!cachesFilled.getAsBoolean()) {
-      return control.rescheduleAfter(UNTIL_FILLED);
+      return control.rescheduleAfter(Result.UNTIL_FILLED);
     }
     String chosen = choose(choice.settings(), pod.state().node(), caches::node);
     if (!chosen.equals(choice.chosen())) {

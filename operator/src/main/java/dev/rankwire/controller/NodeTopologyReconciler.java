@@ -1,30 +1,61 @@
 package dev.rankwire.controller;
 
+import dev.rankwire.Count;
 import dev.rankwire.Enums;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
-import dev.rankwire.api.Condition;
 import dev.rankwire.api.LinkDistance;
 import dev.rankwire.api.NodeTopology;
 import dev.rankwire.api.NodeTopologyStatus;
 import dev.rankwire.kube.Caches;
 import dev.rankwire.kube.Cluster;
 import dev.rankwire.plan.NodePlan;
+import dev.rankwire.rollout.Pace;
 import dev.rankwire.topology.NodeTypes;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ErrorStatusUpdateControl;
+import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import io.javaoperatorsdk.operator.processing.event.source.inbound.SimpleInboundEventSource;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 
-/** Shows in a NodeTopology's status whether it can be planned, and how. */
-record NodeTopologyReconciler(Events events) implements Reconciler<NodeTopology> {
+/**
+ * Shows in a NodeTopology's status whether it can be planned, and how far its last edit has reached
+ * its workloads.
+ */
+record NodeTopologyReconciler(Services services, BooleanSupplier cachesFilled)
+    implements Reconciler<NodeTopology> {
+  @Override
+  public List<EventSource<?, NodeTopology>> prepareEventSources(
+      EventSourceContext<NodeTopology> context) {
+    SimpleInboundEventSource<NodeTopology> users = new SimpleInboundEventSource<>("users");
+    services
+        .caches()
+        .onResourceChange(
+            () -> {
+              if (users.isRunning()) {
+                context.getPrimaryCache().keys().forEach(users::propagateEvent);
+              }
+            });
+    return List.of(users);
+  }
+
   @Override
   public UpdateControl<NodeTopology> reconcile(
       NodeTopology topology, Context<NodeTopology> context) {
+    UpdateControl<NodeTopology> control = UpdateControl.noUpdate();
+    if (!cachesFilled.getAsBoolean()) {
+      return control.rescheduleAfter(Result.UNTIL_FILLED);
+    }
+    Pace pace = services.turns().pace(topology);
+    wakeNext(pace);
     long generation = topology.getMetadata().getGeneration();
     NodeTopologyStatus status;
     Finding verdict;
@@ -51,7 +82,9 @@ record NodeTopologyReconciler(Events events) implements Reconciler<NodeTopology>
       status =
           new NodeTopologyStatus(
               generation,
-              List.of(ready(topology, new Verdict(true, verdict))),
+              List.of(
+                  conditions(topology).of(Conditions.READY, new Verdict(true, verdict)),
+                  conditions(topology).of(Conditions.ROLLED_OUT, rolledOut(pace))),
               gpus.size(),
               gpus,
               plan.warnings().isEmpty() ? null : Conditions.warnings(plan.warnings()));
@@ -59,12 +92,13 @@ record NodeTopologyReconciler(Events events) implements Reconciler<NodeTopology>
       verdict = refusal.finding();
       status = unplanned(topology, verdict);
     }
-    UpdateControl<NodeTopology> control = UpdateControl.noUpdate();
     if (status.equals(topology.getStatus())) {
       return control;
     }
     Optional<NodeTopology> written = StatusWriter.replace(topology, status, context);
-    events.log(topology, verdict);
+    if (topology.getStatus() == null || topology.getStatus().observedGeneration() != generation) {
+      services.events().log(topology, verdict);
+    }
     // The SDK hides the event of this write, and with it an edit that was made just before.
     return written.filter(now -> Caches.needsReconciling(now, topology)).isPresent()
         ? control.rescheduleAfter(Duration.ZERO)
@@ -84,15 +118,45 @@ record NodeTopologyReconciler(Events events) implements Reconciler<NodeTopology>
   private static NodeTopologyStatus unplanned(NodeTopology topology, Finding why) {
     return new NodeTopologyStatus(
         topology.getMetadata().getGeneration(),
-        List.of(ready(topology, new Verdict(false, why))),
+        List.of(conditions(topology).of(Conditions.READY, new Verdict(false, why))),
         null,
         null,
         null);
   }
 
-  private static Condition ready(NodeTopology topology, Verdict verdict) {
+  /** Has as many waiting workloads ask again as there are free turns. */
+  private void wakeNext(Pace pace) {
+    Set<String> behind = Set.copyOf(pace.behind());
+    services.caches().resources().stream()
+        .filter(
+            resource ->
+                behind.contains(Turns.keyOf(resource))
+                    && Conditions.of(resource)
+                        .previous(Conditions.INJECTED)
+                        .filter(injected -> injected.reason().equals(Reason.RollingOut.name()))
+                        .isPresent())
+        .limit(pace.freeTurns())
+        .forEach(services.caches()::wake);
+  }
+
+  private static Verdict rolledOut(Pace pace) {
+    String progress =
+        pace.updated() + " of " + Count.of(pace.users().size(), "workload") + " updated";
+    if (pace.updated() == pace.users().size()) {
+      return Verdict.yes(Reason.RolledOut, progress);
+    }
+    return Verdict.no(
+        Reason.RollingOut,
+        progress
+            + (pace.restarting().isEmpty()
+                ? "; not yet " + PodSummary.list(pace.behind())
+                : "; waiting until the pods of "
+                    + PodSummary.list(pace.restarting())
+                    + " are Ready"));
+  }
+
+  private static Conditions conditions(NodeTopology topology) {
     return new Conditions(
-            topology, topology.getStatus() == null ? null : topology.getStatus().conditions())
-        .of(Conditions.READY, verdict);
+        topology, topology.getStatus() == null ? null : topology.getStatus().conditions());
   }
 }

@@ -91,7 +91,9 @@ public final class RankwireOperator {
                   caches,
                   events,
                   telemetry,
-                  webhook(cluster, options, caches, leading, telemetry));
+                  webhook(cluster, options, caches, leading, telemetry),
+                  new Turns(caches),
+                  new Throttle());
             });
     operator.register(
         resources,
@@ -107,9 +109,10 @@ public final class RankwireOperator {
                 .withRateLimiter(new LinearRateLimiter(Duration.ofSeconds(1), 8)));
     services = resources.services();
     operator.register(
-        new NodeTopologyReconciler(events),
+        new NodeTopologyReconciler(services, () -> cachesFilled),
         settings ->
             common(settings, NODE_TOPOLOGIES, Set.of())
+                .withRateLimiter(new LinearRateLimiter(Duration.ofSeconds(1), 4))
                 .withOnUpdateFilter(Caches::needsReconciling));
     operator.register(
         new NodeChoiceReconciler(services.caches(), () -> cachesFilled),

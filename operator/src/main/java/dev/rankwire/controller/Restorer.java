@@ -12,6 +12,7 @@ import dev.rankwire.target.Claims;
 import dev.rankwire.target.Pause;
 import dev.rankwire.target.Revision;
 import dev.rankwire.target.SplitWorkload;
+import dev.rankwire.target.VariablesInUse;
 import dev.rankwire.target.Workload;
 import dev.rankwire.target.WorkloadInjection;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -69,6 +70,7 @@ final class Restorer {
         // The injection stays, and its new pods must still find their settings.
         FirstRelease.withSettings(resource, workload, caches::settings)
             .ifPresent(annotated -> write(live, annotated));
+        waiting = finishRollout(workload);
       }
     } catch (Refusal refusal) {
       if (restores) {
@@ -94,6 +96,7 @@ final class Restorer {
         // Restoring first would restart the pods twice.
         return waitFor("waiting for InferenceTopology " + heir.get() + " to take over");
       }
+      VariablesInUse.requireNone(workload);
       live.adapter().checkRollout(live, live.revision().map(Revision::groupSize).orElse(1));
       write(live, workload.restored());
       services
@@ -105,6 +108,23 @@ final class Restorer {
     return rollouts.finish(workload.restored())
         ? Optional.empty()
         : waitFor(live.target() + " is restored, and its groups are restarting one by one");
+  }
+
+  /** Once the resource has gone, nothing would finish a group that Kubernetes has begun. */
+  private Optional<Finding> finishRollout(SplitWorkload workload) {
+    Workload live = workload.live();
+    // A workload with no record was being restored, until the user set Retain to let go.
+    boolean injected = workload.record().resource().equals(resource.getMetadata().getName());
+    boolean hasHeir = !WorkloadSync.claimants(caches, live.target()).isEmpty();
+    return hasHeir
+            || rollouts.settle(
+                live, injected && resource.getSpec().mode() == InferenceTopologySpec.Mode.Apply)
+        ? Optional.empty()
+        : Optional.of(
+            new Finding(
+                Reason.RollingOut,
+                live.target()
+                    + " is in the middle of a rollout, whose groups are restarting one by one. To let go after the present group, set mode: Preview"));
   }
 
   private void write(Workload live, Workload next) {

@@ -18,6 +18,7 @@ import dev.rankwire.kube.Cluster;
 import dev.rankwire.target.PodState;
 import dev.rankwire.topology.NodeType;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +48,10 @@ final class SelectorSync {
   }
 
   Result run() {
+    Optional<Duration> delay = services.throttle().delay(resource, Instant.now());
+    if (delay.isPresent() && resource.getStatus() != null) {
+      return new Result(resource.getStatus(), delay.get());
+    }
     try {
       return new Result(observe().build(), null);
     } catch (Refusal refusal) {
@@ -94,6 +99,7 @@ final class SelectorSync {
                     .ifPresent(rival -> taken.merge(rival, 1, Integer::sum));
               }
             });
+    services.throttle().listed(resource, next.pods().size(), Instant.now());
     return SelectorStatus.of(
         resource,
         next,

@@ -5,4 +5,10 @@ import dev.rankwire.kube.Cluster;
 
 /** What the parts of the InferenceTopology reconciler share. */
 record Services(
-    Cluster cluster, Caches caches, Events events, Telemetry telemetry, Webhook webhook) {}
+    Cluster cluster,
+    Caches caches,
+    Events events,
+    Telemetry telemetry,
+    Webhook webhook,
+    Turns turns,
+    Throttle throttle) {}

@@ -12,6 +12,7 @@ import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologyStatus;
 import dev.rankwire.api.InferenceTopologyStatus.LastInjection;
 import dev.rankwire.api.InferenceTopologyStatus.LastRefusal;
+import dev.rankwire.api.InferenceTopologyStatus.NodeTopologyUse;
 import dev.rankwire.api.InferenceTopologyStatus.PodCounts;
 import dev.rankwire.api.InferenceTopologyStatus.PreviewStatus;
 import dev.rankwire.api.InferenceTopologyStatus.RankStatus;
@@ -55,6 +56,7 @@ final class StatusBuilder {
   private @Nullable LastInjection lastInjection;
   private @Nullable String appliedSpec;
   private @Nullable LastRefusal lastRefusal;
+  private @Nullable List<NodeTopologyUse> nodeTopologies;
 
   /** Starts with what the status has to remember, since nothing else does. */
   StatusBuilder(InferenceTopology resource) {
@@ -65,6 +67,7 @@ final class StatusBuilder {
       lastInjection = earlier.lastInjection();
       appliedSpec = earlier.appliedSpec();
       lastRefusal = earlier.lastRefusal();
+      nodeTopologies = earlier.nodeTopologies();
     }
   }
 
@@ -95,6 +98,7 @@ final class StatusBuilder {
       status.lastInjection = known.lastInjection();
       status.appliedSpec = known.appliedSpec();
       status.lastRefusal = known.lastRefusal();
+      status.nodeTopologies = known.nodeTopologies();
     }
     return status.build();
   }
@@ -193,6 +197,11 @@ final class StatusBuilder {
     return this;
   }
 
+  StatusBuilder nodeTopologies(List<NodeTopologyUse> uses) {
+    nodeTopologies = uses.isEmpty() ? null : uses;
+    return this;
+  }
+
   StatusBuilder appliedSpec(@Nullable String settings) {
     appliedSpec = settings;
     return this;
@@ -217,7 +226,8 @@ final class StatusBuilder {
         podsUpToDate,
         warnings.size(),
         shapes,
-        lastRefusal);
+        lastRefusal,
+        nodeTopologies);
   }
 
   private String target() {

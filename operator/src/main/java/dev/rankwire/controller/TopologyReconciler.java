@@ -75,6 +75,7 @@ final class TopologyReconciler implements Reconciler<InferenceTopology> {
       InferenceTopologyStatus status,
       Context<InferenceTopology> context) {
     new StatusWriter(services().events()).write(resource, status, context);
+    services().turns().recorded(resource);
     services().caches().wrote(resource);
   }
 }

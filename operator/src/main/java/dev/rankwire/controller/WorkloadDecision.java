@@ -10,6 +10,7 @@ import dev.rankwire.api.InferenceTopologySpec;
 import dev.rankwire.api.InferenceTopologyStatus.LastInjection;
 import dev.rankwire.inject.Names;
 import dev.rankwire.target.Outcome;
+import dev.rankwire.target.PodState;
 import dev.rankwire.target.SplitWorkload;
 import dev.rankwire.target.Workload;
 import java.time.Instant;
@@ -80,6 +81,42 @@ record WorkloadDecision(
         .orElse(
             new WorkloadDecision(
                 null, injectedBefore, new Verdict(false, Repairs.reverted(live.target())), last));
+  }
+
+  /**
+   * Whether to take out values that no longer fit the workload, when there are none to put in their
+   * place.
+   */
+  static boolean dropsValues(InferenceTopology resource, SplitWorkload workload) {
+    return resource.getSpec().mode() == InferenceTopologySpec.Mode.Apply
+        && hasInjected(resource, workload)
+        && workload.hasOutgrownItsValues();
+  }
+
+  /**
+   * Whether the write would restart pods that serve, and an edit of a NodeTopology may be its only
+   * cause. A workload whose values are gone or no longer fit cannot wait.
+   */
+  boolean disturbs(SplitWorkload workload, Outcome outcome, List<PodState> pods) {
+    return write != null
+        && podsToRestart(workload.live(), outcome) > 0
+        && pods.stream().anyMatch(PodState::ready)
+        && workload.isAsRecorded()
+        && !workload.hasOutgrownItsValues();
+  }
+
+  /** The same, put off until it is the workload's turn. */
+  WorkloadDecision waitingOn(String topology, @Nullable LastInjection last) {
+    return new WorkloadDecision(
+        null,
+        needsFinalizer,
+        Verdict.no(
+            Reason.RollingOut,
+            "the edit of NodeTopology "
+                + topology
+                + " reaches a few workloads at a time, and this one keeps its values until its turn; see kubectl describe ntopo "
+                + topology),
+        last);
   }
 
   /** Whether the workload holds entries that the operator added for this resource. */

@@ -16,7 +16,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Function;
@@ -43,10 +42,7 @@ final class WorkloadStatus {
         pods.stream().filter(PodState::live).sorted(Comparator.comparing(PodState::name)).toList();
     List<PodState> updated =
         all.stream()
-            .filter(
-                pod ->
-                    Objects.equals(pod.revision(), revision)
-                        && !pod.is(PodReports.State.WrapperMissing))
+            .filter(pod -> pod.isUpdatedIn(result) && !pod.is(PodReports.State.WrapperMissing))
             .toList();
     PodSummary summary =
         new PodSummary(all, updated, Refusals.last(resource, all, OptionalInt.of(expected), now));
@@ -72,6 +68,15 @@ final class WorkloadStatus {
         ? status.preview(
             WorkloadDecision.changes(live, outcome), WorkloadDecision.podsToRestart(live, outcome))
         : status;
+  }
+
+  /** Whether the pods that Kubernetes replaces, less a partial group, are all new and Ready. */
+  static boolean hasRestarted(Outcome outcome, List<PodState> pods) {
+    Workload result = outcome.edit().result();
+    int replaced = result.adapter().podsToRestart(result, outcome.wanted().byTemplate().keySet());
+    return result.revision().isEmpty()
+        || pods.stream().filter(pod -> pod.ready() && pod.isUpdatedIn(result)).count()
+            >= replaced - replaced % outcome.wanted().groupSize();
   }
 
   /** Nothing else checks values that are written in the template against a pod's node. */

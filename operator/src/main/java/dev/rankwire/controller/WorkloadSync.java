@@ -9,11 +9,13 @@ import dev.rankwire.Refusal;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologySpec;
 import dev.rankwire.api.InferenceTopologyStatus;
+import dev.rankwire.api.InferenceTopologyStatus.NodeTopologyUse;
 import dev.rankwire.api.TargetKind;
 import dev.rankwire.inject.Names;
 import dev.rankwire.inject.Settings;
 import dev.rankwire.kube.Caches;
 import dev.rankwire.kube.Cluster;
+import dev.rankwire.rollout.Pace;
 import dev.rankwire.target.Claims;
 import dev.rankwire.target.Outcome;
 import dev.rankwire.target.Pause;
@@ -30,12 +32,11 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One reconcile of a resource with a targetRef. */
 final class WorkloadSync {
-  /** In case a rollout's next step comes with no event. */
+  /** In case a rollout's next step, or the workload's turn, comes with no event. */
   private static final Duration WHILE_ROLLING = Duration.ofSeconds(30);
 
   private final Services services;
@@ -46,6 +47,7 @@ final class WorkloadSync {
   private final Rollouts rollouts;
   private @Nullable Duration recheck;
   private @Nullable RuntimeException rejection;
+  private boolean wrote;
 
   WorkloadSync(Services services, Context<InferenceTopology> context) {
     this.services = services;
@@ -63,14 +65,16 @@ final class WorkloadSync {
     } catch (Refusal refusal) {
       boolean mayLackCrd =
           refusal.reason() == Reason.TargetNotFound && target.kind() == TargetKind.LeaderWorkerSet;
+      // With no workload, it must not keep a turn from the others.
       return new Result(
-          new StatusBuilder(resource).refused(refusal.finding()).build(),
+          new StatusBuilder(resource).refused(refusal.finding()).nodeTopologies(List.of()).build(),
           mayLackCrd ? Result.POLL : null);
     }
     InferenceTopologyStatus status = sync(workload).build();
     try {
       // A restart that an earlier spec began is finished, whatever became of this one.
-      if (isRolling(workload)) {
+      // But no pod is deleted to come back with values for another shape.
+      if (isRolling(workload) && (wrote || !workload.hasOutgrownItsValues())) {
         recheck = requireNonNullElse(recheck, WHILE_ROLLING);
         rollouts.advance(workload.live());
       }
@@ -127,27 +131,89 @@ final class WorkloadSync {
     try {
       outcome = plan(workload);
     } catch (Refusal refusal) {
-      return act(
-          workload,
-          null,
-          WorkloadDecision.hasInjected(resource, workload),
-          new StatusBuilder(resource).refused(refusal.finding()));
+      return refuse(workload, refusal.finding());
     }
     Workload live = workload.live();
+    List<PodState> pods = caches.podsOf(live);
     Instant now = Instant.now();
     WorkloadDecision decision =
         WorkloadDecision.of(resource, workload, outcome, services.webhook().forMarkedPods(), now);
+    if (decision.injected().why().reason() == Reason.AdmissionUnavailable
+        && WorkloadDecision.dropsValues(resource, workload)) {
+      return refuse(workload, decision.injected().why());
+    }
+    Settings settings = outcome.plan().settings();
+    List<String> edited = Turns.editedSince(resource, settings);
+    if (!edited.isEmpty()
+        && decision.disturbs(workload, outcome, pods)
+        && !resourceWasEdited(edited.get(0))) {
+      Optional<String> waitOn = services.turns().ask(resource, edited);
+      if (waitOn.isPresent()) {
+        decision = decision.waitingOn(waitOn.get(), resource.getStatus().lastInjection());
+        recheck = WHILE_ROLLING;
+      }
+    }
     StatusBuilder status =
-        act(
-            workload,
-            decision.write(),
-            decision.needsFinalizer(),
-            WorkloadStatus.of(
-                resource, live, outcome, decision, caches.podsOf(target), caches::node, now));
-    if (decision.write() != null && rejection == null) {
+        WorkloadStatus.of(resource, live, outcome, decision, pods, caches::node, now);
+    if (decision.injected().holds()
+        && resource.getSpec().mode() == InferenceTopologySpec.Mode.Apply) {
+      status.nodeTopologies(
+          workload.rendered()
+              ? List.of()
+              : uses(
+                  settings,
+                  edited,
+                  WorkloadStatus.hasRestarted(outcome, pods) && decision.write() == null));
+    }
+    status = act(workload, decision.write(), decision.needsFinalizer(), status);
+    if (decision.write() != null && wrote) {
       announce(live, outcome);
     }
     return status;
+  }
+
+  private StatusBuilder refuse(SplitWorkload workload, Finding why) {
+    boolean drops = WorkloadDecision.dropsValues(resource, workload);
+    StatusBuilder status =
+        act(
+            workload,
+            drops ? workload.withoutValues() : null,
+            WorkloadDecision.hasInjected(resource, workload),
+            new StatusBuilder(resource).refused(why));
+    if (drops && wrote) {
+      services
+          .events()
+          .warning(
+              resource,
+              new Finding(
+                  Reason.Restored,
+                  "took the values out of "
+                      + target
+                      + ", since they were made for other GPUs or sizes; its new pods get no NICs chosen until this is mended: "
+                      + why));
+    }
+    return status;
+  }
+
+  private boolean resourceWasEdited(String topology) {
+    return Turns.useOf(resource, topology)
+        .filter(use -> use.generation() != resource.getMetadata().getGeneration())
+        .isPresent();
+  }
+
+  private List<NodeTopologyUse> uses(Settings settings, List<String> edited, boolean ready) {
+    boolean granted = services.turns().isGranted(resource);
+    return settings.nodeTopologies().entrySet().stream()
+        .map(
+            topology ->
+                Pace.given(
+                    Turns.useOf(resource, topology.getKey()).orElse(null),
+                    topology.getKey(),
+                    Turns.revisionOf(topology.getValue()),
+                    resource.getMetadata().getGeneration(),
+                    granted && edited.contains(topology.getKey()),
+                    ready))
+        .toList();
   }
 
   private Outcome plan(SplitWorkload workload) {
@@ -197,8 +263,11 @@ final class WorkloadSync {
             ? edited
             : FirstRelease.withSettings(resource, workload, caches::settings).orElse(live);
     try {
-      if (!next.equals(live) && !rollouts.write(live, next)) {
-        recheck = Duration.ZERO;
+      if (!next.equals(live)) {
+        if (!rollouts.write(live, next)) {
+          recheck = Duration.ZERO;
+        }
+        wrote = true;
       }
     } catch (KubernetesClientException e) {
       if (Cluster.isStale(e)) {
@@ -244,17 +313,10 @@ final class WorkloadSync {
     boolean responsible =
         resource.getSpec().mode() == InferenceTopologySpec.Mode.Apply
             || workload.record().resource().equals(resource.getMetadata().getName());
+    // The pods are asked too, since a template that lost the edit can leave a group half replaced.
     return Pause.isMarked(live)
-        || (responsible && caches.workloads().isRolling(target) && hasGroups(live));
-  }
-
-  /**
-   * The pods are asked too, since a template that lost the edit can leave a group half replaced.
-   */
-  private boolean hasGroups(Workload workload) {
-    return Stream.concat(
-            workload.revision().stream(),
-            caches.podsOf(target).stream().flatMap(pod -> Stream.ofNullable(pod.revision())))
-        .anyMatch(revision -> revision.groupSize() > 1);
+        || (responsible
+            && caches.workloads().isRolling(target)
+            && (live.revision().isPresent() || !caches.podsOf(live).isEmpty()));
   }
 }

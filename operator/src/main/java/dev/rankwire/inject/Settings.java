@@ -60,6 +60,7 @@ public record Settings(
           wanted,
           lookUp
               .apply(wanted)
+              .map(NodeTopologySpec::withoutPacing)
               .orElseThrow(
                   () ->
                       new Refusal(

@@ -194,8 +194,11 @@ public final class Caches implements ClusterCache {
   }
 
   /** Those that carry an injection. */
-  public List<PodState> podsOf(Target target) {
-    return injectedPods.byIndex(BY_TARGET, target.key()).stream().map(SlimPod::state).toList();
+  public List<PodState> podsOf(Workload workload) {
+    return injectedPods.byIndex(BY_TARGET, workload.target().key()).stream()
+        .map(SlimPod::state)
+        .filter(pod -> pod.belongsTo(workload))
+        .toList();
   }
 
   public Optional<NodeFacts> node(String name) {

@@ -24,7 +24,6 @@ import io.fabric8.kubernetes.client.dsl.MixedOperation;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import java.net.HttpURLConnection;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -124,17 +123,10 @@ public final class Cluster {
         workload.target().namespace(),
         Json.mapper().convertValue(workload.adapter().podSelector(workload), LabelSelector.class),
         pod -> {
-          if (workload.target().equals(PodState.ownerOf(pod.path("metadata")))) {
+          if (PodState.of(pod).belongsTo(workload)) {
             action.accept(pod);
           }
         });
-  }
-
-  /** As the API server has them now. */
-  public List<SlimPod> podsOf(Workload workload) {
-    List<SlimPod> pods = new ArrayList<>();
-    forEachPod(workload, pod -> pods.add(new SlimPod(pod)));
-    return pods;
   }
 
   /** A resource's selector, in the client's type. */

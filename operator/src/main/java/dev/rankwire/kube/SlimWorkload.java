@@ -10,7 +10,6 @@ import dev.rankwire.inject.Names;
 import dev.rankwire.inject.PodTemplate;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.target.Pause;
-import dev.rankwire.target.StatefulSets;
 import dev.rankwire.target.Target;
 import dev.rankwire.target.Workload;
 import io.fabric8.kubernetes.api.model.Namespaced;
@@ -38,7 +37,7 @@ public abstract sealed class SlimWorkload extends Slim implements Namespaced {
     Workload workload = new Workload(kind, json);
     JsonNode status = json.path("status");
     rolling =
-        StatefulSets.parallel(workload)
+        kind == TargetKind.StatefulSet
             && (Pause.isMarked(workload)
                 || status.path("updatedReplicas").asInt() < status.path("replicas").asInt());
     content =
@@ -80,7 +79,7 @@ public abstract sealed class SlimWorkload extends Slim implements Namespaced {
     return false;
   }
 
-  /** Leaves out all that changes when only the status does. */
+  /** Of the status it keeps only the revision, so that it changes about as often as the spec. */
   private static ObjectNode withoutStatus(ObjectNode json) {
     ObjectNode content = Json.object();
     ObjectNode metadata = content.putObject("metadata");
@@ -106,6 +105,7 @@ public abstract sealed class SlimWorkload extends Slim implements Namespaced {
             .set("fieldsV1", entry.get("fieldsV1"));
       }
     }
+    content.putObject("status").put("updateRevision", json.at("/status/updateRevision").asText());
     return content.set("spec", json.get("spec"));
   }
 
@@ -126,7 +126,7 @@ public abstract sealed class SlimWorkload extends Slim implements Namespaced {
             });
   }
 
-  /** Whether it is a Parallel StatefulSet with pods on an old revision. */
+  /** Whether it is a StatefulSet with pods on an old revision. */
   public boolean rolling() {
     return rolling;
   }

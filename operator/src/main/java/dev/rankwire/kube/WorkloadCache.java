@@ -107,7 +107,7 @@ public final class WorkloadCache {
     return cached(target).flatMap(SlimWorkload::workload).or(() -> cluster.workload(target));
   }
 
-  /** Whether it may be a Parallel StatefulSet with pods on an old revision. */
+  /** Whether it may be a StatefulSet with pods on an old revision. */
   public boolean isRolling(Target target) {
     return target.kind() == TargetKind.StatefulSet
         && cached(target).map(SlimWorkload::rolling).orElse(true);

@@ -1,7 +1,6 @@
 package dev.rankwire.rollout;
 
 import dev.rankwire.target.Pause;
-import dev.rankwire.target.PodReports;
 import dev.rankwire.target.PodState;
 import dev.rankwire.target.Revision;
 import dev.rankwire.target.StatefulSets;
@@ -11,14 +10,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which pods to delete so that a group restarts as one. Kubernetes replaces one pod and waits for
- * it to be Ready, which half a group never is.
+ * Which pods of a StatefulSet to delete so that its rollout finishes, a group at a time. Kubernetes
+ * replaces one pod and waits for it to be Ready, which half a group never is.
  */
 public final class GroupRestart {
   private final Workload set;
@@ -27,8 +26,9 @@ public final class GroupRestart {
   private final @Nullable Revision revision;
   private final int groupSize;
   private final boolean paused;
+  private final boolean anyTerminating;
 
-  private record Group(int size, List<PodState> live) {
+  private record Group(int first, int size, List<PodState> live) {
     boolean isWhole() {
       return live.size() == size;
     }
@@ -40,10 +40,16 @@ public final class GroupRestart {
 
   /** {@code set} has its status, and must not have been read before {@code allPods}. */
   public GroupRestart(Workload set, List<PodState> allPods) {
+    this(set, allPods, 1);
+  }
+
+  /** {@code otherwise} is the group size if neither the template nor a pod carries an injection. */
+  public GroupRestart(Workload set, List<PodState> allPods, int otherwise) {
     this.set = set;
     revision = set.revision().orElse(null);
     updateRevision = set.json().at("/status/updateRevision").asText();
     paused = Pause.replacedStrategy(set).isPresent();
+    anyTerminating = !allPods.stream().allMatch(PodState::live);
     int partition = StatefulSets.partition(set);
     pods =
         allPods.stream()
@@ -56,21 +62,28 @@ public final class GroupRestart {
                 pods.stream().flatMap(pod -> Stream.ofNullable(pod.revision())))
             .findFirst()
             .map(Revision::groupSize)
-            .orElse(1);
+            .orElse(otherwise);
   }
 
   public int groupSize() {
     return groupSize;
   }
 
-  /**
-   * Whether a change of the injection has still to reach some group. Other rollouts are the user's
-   * own.
-   */
+  /** Whether a change of the template, anyone's, has still to reach some group of several pods. */
   public boolean isUnderWay() {
     return groupSize > 1
         && StatefulSets.parallel(set)
-        && (paused || pods.stream().anyMatch(this::lacksInjectionChange));
+        && (paused || pods.stream().anyMatch(pod -> isStale(pod) || hasOtherInjection(pod)));
+  }
+
+  /** Whether a group has pods on two revisions, or may have once a missing pod is back. */
+  public boolean hasSplitGroup() {
+    return isUnderWay()
+        && groups().stream()
+            .anyMatch(
+                group ->
+                    group.live.stream().anyMatch(this::isStale)
+                        && (hasNewPod(group) || !group.isWhole()));
   }
 
   /** Whether a rollout has left the highest group behind, which a new template would take down. */
@@ -97,40 +110,93 @@ public final class GroupRestart {
                 || pods.stream().noneMatch(this::isStale)));
   }
 
-  private boolean isDone(Group group) {
-    return group.isReady() && group.live.stream().noneMatch(this::isStale);
-  }
-
   /** The pods to delete now, highest first. */
   public List<PodState> due() {
-    if (!isUnderWay() || !isObserved()) {
+    if (!isObserved()) {
       return List.of();
     }
-    List<Group> unready = groups().stream().filter(group -> !group.isReady()).toList();
-    // A Ready group with old pods is about to go down, though these pods may not show it yet.
-    Optional<Group> next =
-        (paused ? unready : groups()).stream().filter(group -> !isDone(group)).findFirst();
+    if (!StatefulSets.parallel(set)) {
+      return blockerOfOrderedSet();
+    }
+    // Kubernetes finishes groups of one by itself, unless unready pods have used up maxUnavailable.
+    return isUnderWay() || StatefulSets.maxUnavailable(set).isPresent() ? dueInGroups() : List.of();
+  }
+
+  private List<PodState> dueInGroups() {
+    List<Group> groups = groups();
+    // Too few pods for an engine are never Ready, so Kubernetes waits on them for ever.
+    boolean stuckOnPartialGroup =
+        !groups.isEmpty()
+            && groups.get(0).size < groupSize
+            && !groups.get(0).isReady()
+            && groups.get(0).isWhole()
+            && groups.get(0).live.stream().noneMatch(this::isStale);
+    if (stuckOnPartialGroup) {
+      groups = groups.subList(1, groups.size());
+    }
+    List<Group> unready = groups.stream().filter(group -> !group.isReady()).toList();
+    // Where Kubernetes goes on, a Ready group with old pods is about to go down, though these pods
+    // may not show it yet.
+    boolean kubernetesWaits = paused || stuckOnPartialGroup || budgetIsSpent(groups);
+    List<Group> candidates =
+        kubernetesWaits && !(stuckOnPartialGroup && unready.isEmpty()) ? unready : groups;
+    List<Group> next =
+        candidates.stream().filter(group -> !isDone(group)).limit(groupsAtOnce()).toList();
+    // Restarting every unready group would turn a bad revision into a full outage.
+    boolean mayBegin =
+        !StatefulSets.onDelete(set)
+            && unready.stream()
+                .allMatch(other -> next.contains(other) || (other.isWhole() && !hasNewPod(other)));
+
     List<PodState> due = new ArrayList<>();
-    for (Group group : unready) {
-      // Restarting every unready group would turn a bad revision into a full outage.
-      boolean itsTurn =
-          !StatefulSets.onDelete(set)
-              && next.filter(group::equals).isPresent()
-              && unready.stream().skip(1).allMatch(other -> other.isWhole() && !hasNewPod(other));
-      if (hasNewPod(group) || itsTurn) {
+    for (Group group : groups) {
+      boolean itsTurn = mayBegin && next.contains(group);
+      if (group.isReady() ? itsTurn && stuckOnPartialGroup : itsTurn || hasNewPod(group)) {
         due.addAll(replaceable(group.live));
       }
     }
     return due;
   }
 
+  private int groupsAtOnce() {
+    return Math.max(1, StatefulSets.maxUnavailable(set).orElse(1) / groupSize);
+  }
+
+  private boolean budgetIsSpent(List<Group> groups) {
+    long unavailable =
+        groups.stream()
+            .mapToLong(group -> group.size - group.live.stream().filter(PodState::ready).count())
+            .sum();
+    return unavailable >= StatefulSets.maxUnavailable(set).orElse(Integer.MAX_VALUE);
+  }
+
   /**
-   * All the pods that lack that change, if none of them serves: then there is no outage to avoid.
+   * Under OrderedReady, Kubernetes replaces no pod while one is not Ready, even if that one is old.
+   */
+  private List<PodState> blockerOfOrderedSet() {
+    List<PodState> unready = pods.stream().filter(pod -> !pod.ready()).toList();
+    return unready.isEmpty()
+            || anyTerminating
+            || StatefulSets.onDelete(set)
+            || !unready.stream().allMatch(this::isStale)
+        ? List.of()
+        : replaceable(List.of(unready.get(unready.size() - 1)));
+  }
+
+  /**
+   * All the pods of another injection, if none of them serves: then there is no outage to avoid.
    */
   public List<PodState> allIfNoneServes() {
-    List<PodState> behind = pods.stream().filter(this::lacksInjectionChange).toList();
+    List<PodState> behind = pods.stream().filter(this::hasOtherInjection).toList();
     return isUnderWay() && isObserved() && behind.stream().noneMatch(PodState::ready)
         ? replaceable(behind)
+        : List.of();
+  }
+
+  /** Those of these pods that can go out of turn, since they are old and do not serve. */
+  public List<PodState> outOfTurn(Predicate<PodState> useless) {
+    return isObserved()
+        ? replaceable(pods.stream().filter(pod -> !pod.ready() && useless.test(pod)).toList())
         : List.of();
   }
 
@@ -139,19 +205,6 @@ public final class GroupRestart {
     return highestFirst.stream()
         .filter(this::isStale)
         .takeWhile(pod -> !wouldReturnStale(pod))
-        .toList();
-  }
-
-  /**
-   * After a restore, the pods whose engine would never start. Kubernetes may wait on them for ever.
-   */
-  public List<PodState> stuckInWrapper() {
-    return pods.stream()
-        .filter(
-            pod ->
-                pod.is(PodReports.State.Refused)
-                    && lacksInjectionChange(pod)
-                    && !wouldReturnStale(pod))
         .toList();
   }
 
@@ -167,18 +220,23 @@ public final class GroupRestart {
     Map<Integer, List<PodState>> members =
         pods.stream().collect(Collectors.groupingBy(pod -> index(pod) / groupSize));
     List<Group> groups = new ArrayList<>();
-    for (int first = (set.replicas() - 1) / groupSize * groupSize;
+    for (int first = Math.floorDiv(set.replicas() - 1, groupSize) * groupSize;
         first >= StatefulSets.partition(set);
         first -= groupSize) {
       groups.add(
           new Group(
+              first,
               Math.min(groupSize, set.replicas() - first),
               members.getOrDefault(first / groupSize, List.of())));
     }
     return groups;
   }
 
-  private boolean lacksInjectionChange(PodState pod) {
+  private boolean isDone(Group group) {
+    return group.isReady() && group.live.stream().noneMatch(this::isStale);
+  }
+
+  private boolean hasOtherInjection(PodState pod) {
     return !Objects.equals(pod.revision(), revision);
   }
 

@@ -26,6 +26,8 @@ import java.util.TreeSet;
  * @param env for each "template/container", a short digest of each variable
  * @param files for each engine config file that {@code render} filled, a digest of the value
  * @param empty the lists and maps that the user wrote empty, which restoring keeps
+ * @param shape what the variables were made for
+ * @param outgrown an earlier revision whose variables were made for another shape; else empty
  */
 public record InjectionRecord(
     String resource,
@@ -35,7 +37,9 @@ public record InjectionRecord(
     String revision,
     Map<String, Map<String, String>> env,
     Map<String, String> files,
-    Set<String> empty) {
+    Set<String> empty,
+    EngineShape shape,
+    String outgrown) {
 
   /** {@code UNSTATED} is every record of 0.1.0, whose writer only the field owners can tell. */
   public enum Writer {
@@ -47,7 +51,8 @@ public record InjectionRecord(
   private static final int VERSION = 1;
 
   static final InjectionRecord NONE =
-      new InjectionRecord("", Writer.UNSTATED, "", "", "", Map.of(), Map.of(), Set.of());
+      new InjectionRecord(
+          "", Writer.UNSTATED, "", "", "", Map.of(), Map.of(), Set.of(), EngineShape.UNKNOWN, "");
 
   static Optional<InjectionRecord> of(Workload workload) {
     return workload.annotation(Names.RECORD).map(text -> decode(text, workload));
@@ -78,7 +83,9 @@ public record InjectionRecord(
         json.path("stamp").asText(),
         env,
         Json.stringMap(json.path("files")),
-        Set.copyOf(Json.strings(json.path("empty"))));
+        Set.copyOf(Json.strings(json.path("empty"))),
+        new EngineShape(json.at("/shape/0").asText(), json.at("/shape/1").asText()),
+        json.path("outgrown").asText());
   }
 
   String encode() {
@@ -100,6 +107,12 @@ public record InjectionRecord(
     new TreeMap<>(files)
         .forEach((path, digest) -> json.withObjectProperty("files").put(path, digest));
     new TreeSet<>(empty).forEach(key -> json.withArrayProperty("empty").add(key));
+    if (!shape.equals(EngineShape.UNKNOWN)) {
+      json.putArray("shape").add(shape.written()).add(shape.read());
+    }
+    if (!outgrown.isEmpty()) {
+      json.put("outgrown", outgrown);
+    }
     return Json.write(json);
   }
 

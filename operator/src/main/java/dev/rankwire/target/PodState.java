@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * The little that Rankwire keeps of a pod.
  *
  * @param owner the workload that it belongs to
+ * @param controllerUid of the object that controls it; empty if none does
  * @param revision that of the injection in its template
  * @param controllerRevision the StatefulSet revision that it was made from
  * @param node empty until it is scheduled
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public record PodState(
     String name,
     @Nullable Target owner,
+    String controllerUid,
     @Nullable Revision revision,
     String controllerRevision,
     int workerIndex,
@@ -41,6 +43,9 @@ public record PodState(
     return new PodState(
         Json.name(metadata),
         ownerOf(metadata),
+        Workload.controllerOf(metadata)
+            .map(controller -> controller.path("uid").asText())
+            .orElse(""),
         Revision.of(metadata).orElse(null),
         metadata.path("labels").path("controller-revision-hash").asText(),
         metadata.path("labels").path(LeaderWorkerSets.LABEL_PREFIX + "worker-index").asInt(),
@@ -52,7 +57,32 @@ public record PodState(
 
   public PodState with(PodReports other) {
     return new PodState(
-        name, owner, revision, controllerRevision, workerIndex, node, live, ready, other);
+        name,
+        owner,
+        controllerUid,
+        revision,
+        controllerRevision,
+        workerIndex,
+        node,
+        live,
+        ready,
+        other);
+  }
+
+  /** Anyone can create a pod that names a StatefulSet, but Kubernetes goes by the UID. */
+  public boolean belongsTo(Workload workload) {
+    return workload.target().equals(owner)
+        && (workload.kind() != TargetKind.StatefulSet
+            || controllerUid.equals(workload.metadata().path("uid").asText()));
+  }
+
+  /** Whether it was made from the workload's present template, as far as its labels tell. */
+  public boolean isUpdatedIn(Workload workload) {
+    String updateRevision = workload.json().at("/status/updateRevision").asText();
+    return workload.revision().equals(Optional.ofNullable(revision))
+        && (workload.kind() != TargetKind.StatefulSet
+            || updateRevision.isEmpty()
+            || updateRevision.equals(controllerRevision));
   }
 
   public boolean is(PodReports.State state) {

@@ -3,6 +3,7 @@ package dev.rankwire.target;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Digest;
 import dev.rankwire.inject.Additions;
+import dev.rankwire.inject.Containers;
 import dev.rankwire.inject.Names;
 import dev.rankwire.inject.PodTemplate;
 import dev.rankwire.inject.TemplateEditor;
@@ -108,7 +109,7 @@ public final class SplitWorkload {
   }
 
   /** Whether nobody has changed or removed an addition since it was written. */
-  boolean isAsRecorded() {
+  public boolean isAsRecorded() {
     return Additions.digest(present).equals(record.output());
   }
 
@@ -147,7 +148,9 @@ public final class SplitWorkload {
                 record.revision(),
                 record.env(),
                 record.files(),
-                record.empty());
+                record.empty(),
+                shapeOf(record.env()),
+                record.outgrown());
     boolean wrapsPods =
         hasProbe()
             || present.values().stream()
@@ -175,6 +178,7 @@ public final class SplitWorkload {
     boolean marked =
         wanted.byTemplate().values().stream()
             .anyMatch(additions -> additions.labels().containsKey(Names.WRAP));
+    Map<String, Map<String, String>> variables = variableDigests(wanted);
     annotate(
         result,
         new InjectionRecord(
@@ -183,11 +187,78 @@ public final class SplitWorkload {
             wanted.inputs(),
             Additions.digest(wanted.byTemplate()),
             revision.toString(),
-            variableDigests(wanted),
+            variables,
             wanted.files(),
-            empty),
+            empty,
+            shapeOf(variables),
+            wanted.writer() == InjectionRecord.Writer.RENDER ? "" : outgrownOnceAt(revision)),
         marked ? wanted.settings() : null);
     return new Edit(result, !sameSpec(result), false, changesTo(wanted));
+  }
+
+  /**
+   * Whether the user has changed the GPUs or sizes that the variables in the template were made
+   * for.
+   */
+  public boolean hasOutgrownItsValues() {
+    return !rendered && !hasProbe() && shapeOf(record.env()).differsFrom(record.shape());
+  }
+
+  /**
+   * For when no values can be made for the new shape. It stays marked, so that its groups are still
+   * finished.
+   */
+  public Workload withoutValues() {
+    Workload result = edited(Map.of());
+    Revision revision =
+        new Revision(
+            earlierRevision().map(Revision::groupSize).orElse(1), Additions.digest(Map.of()));
+    setRevision(
+        result,
+        live.templates().stream()
+            .filter(template -> template.labels().containsKey(Names.REVISION))
+            .map(PodTemplate::name)
+            .collect(Collectors.toSet()),
+        revision.toString());
+    annotate(
+        result,
+        new InjectionRecord(
+            record.resource(),
+            InjectionRecord.Writer.OPERATOR,
+            "",
+            revision.digest(),
+            revision.toString(),
+            Map.of(),
+            Map.of(),
+            record.empty(),
+            EngineShape.UNKNOWN,
+            record.revision()),
+        null);
+    return result;
+  }
+
+  /**
+   * Whether a pod was created with the template's present shape and the variables of an earlier
+   * one.
+   */
+  public boolean hasOutgrownValues(ObjectNode pod) {
+    if (Revision.of(pod.path("metadata"))
+        .filter(revision -> revision.toString().equals(record.outgrown()))
+        .isEmpty()) {
+      return false;
+    }
+    String shape = EngineShape.of(Containers.withGpus(PodTemplate.ofPod(pod))).read();
+    return restored.templates().stream()
+        .anyMatch(template -> EngineShape.of(Containers.withGpus(template)).read().equals(shape));
+  }
+
+  private EngineShape shapeOf(Map<String, Map<String, String>> variables) {
+    return EngineShape.of(restored, variables.keySet());
+  }
+
+  private String outgrownOnceAt(Revision next) {
+    String outgrown = hasOutgrownItsValues() ? record.revision() : record.outgrown();
+    return outgrown.equals(next.toString()) ? "" : outgrown;
   }
 
   private Optional<Revision> earlierRevision() {

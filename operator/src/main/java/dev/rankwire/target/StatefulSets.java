@@ -8,6 +8,7 @@ import dev.rankwire.manifest.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 
 /** StatefulSets, whose groups are runs of consecutive ordinals. */
@@ -114,6 +115,20 @@ public record StatefulSets() implements Adapter {
   /** Counted from {@code ordinals.start}. */
   public static int partition(Workload workload) {
     return strategy(workload).at("/rollingUpdate/partition").asInt();
+  }
+
+  /** In pods. The API server keeps the field only where the StatefulSet controller heeds it. */
+  public static OptionalInt maxUnavailable(Workload workload) {
+    JsonNode limit = strategy(workload).at("/rollingUpdate/maxUnavailable");
+    if (limit.isMissingNode()) {
+      return OptionalInt.empty();
+    }
+    return OptionalInt.of(
+        Math.max(
+            1,
+            limit.asText().endsWith("%")
+                ? workload.replicas() * Integer.parseInt(limit.asText().replace("%", "")) / 100
+                : limit.asInt()));
   }
 
   public static boolean lacksRollingUpdateBlock(Workload workload) {

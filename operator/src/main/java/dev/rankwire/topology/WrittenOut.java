@@ -50,6 +50,7 @@ public final class WrittenOut {
                         .toList(),
                     type.filter().include().isEmpty() ? null : type.filter().include(),
                     type.filter().exclude().isEmpty() ? null : type.filter().exclude(),
+                    null,
                     null)));
   }
 

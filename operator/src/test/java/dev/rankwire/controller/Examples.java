@@ -42,7 +42,7 @@ final class Examples {
   }
 
   static PodState pod(String name, boolean ready, PodReports reports) {
-    return new PodState(name, null, null, "", 0, "node", true, ready, reports);
+    return new PodState(name, null, "", null, "", 0, "node", true, ready, reports);
   }
 
   /** Such as "False PodRefused". */

@@ -9,6 +9,7 @@ import dev.rankwire.Reason;
 import dev.rankwire.kube.SlimWorkload;
 import dev.rankwire.manifest.Document;
 import dev.rankwire.support.Eventually;
+import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorProcess;
 import dev.rankwire.support.Shell;
 import dev.rankwire.support.Space;
@@ -134,6 +135,17 @@ class LeaderWorkerSetIT {
     space.apply(group(4, true));
     Eventually.holds(() -> assertThat(live("a").at("/metadata/generation").asInt()).isEqualTo(4));
     assertThat(live("a").path("spec")).isEqualTo(injected);
+  }
+
+  @Test
+  void oneThatHelmWritesWholeIsWarnedOfBeforeAnyUpgrade() {
+    space
+        .kubectl(Fixtures.stream(group(4, true)), "create", "--field-manager=helm", "-f", "-")
+        .succeeded();
+    space.apply(resource("a", 32, TARGET + ", mode: Preview"));
+    space.awaitRefusal("a", Reason.Preview);
+    assertThat(space.status("a").path("warnings").toString())
+        .contains("ClientSideApply", "selector");
   }
 
   @Test

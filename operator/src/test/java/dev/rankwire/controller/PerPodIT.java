@@ -89,6 +89,31 @@ class PerPodIT extends OperatorTestBase {
   }
 
   @Test
+  void aPodThatOnlyNamesTheStatefulSetIsIgnored() {
+    space.apply(withCommand(statefulSet("a", 0, 1)), resource("a", 1, DISCOVER));
+    space.awaitReady("a");
+    JsonNode marked = template();
+    ObjectNode stranger = marked.deepCopy();
+    // An API that nobody serves keeps the garbage collector from deleting it.
+    stranger
+        .put("apiVersion", "v1")
+        .put("kind", "Pod")
+        .withObject("/metadata")
+        .put("name", "a-0")
+        .withArray("/ownerReferences")
+        .add(
+            yaml(
+                "{apiVersion: example.com/v1, kind: StatefulSet, name: a, uid: other, controller: true}"));
+    space.apply(stranger);
+
+    space.patch("itopo", "a", "spec: {fabric: {gidIndex: 3}}");
+    space.awaitReady("a");
+    assertThat(template()).isEqualTo(marked);
+    assertThat(Eventually.steady(() -> space.status("a")).at("/pods/matched").asInt()).isZero();
+    assertThat(pod("a-0").isMissingNode()).isFalse();
+  }
+
+  @Test
   void aRefusalOutlivesItsPodUntilTheReplacementStarts() {
     deploy(DISCOVER);
     start("a-0");

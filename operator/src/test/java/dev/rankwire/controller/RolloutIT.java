@@ -133,12 +133,12 @@ class RolloutIT extends OperatorTestBase {
 
     // Kubernetes deletes the first pod of each group.
     int start = set.at("/spec/ordinals/start").asInt();
-    List<String> ours =
+    List<String> deleted =
         IntStream.of(10, 9, 8, 6, 5, 4, 2, 1, 0).mapToObj(index -> "a-" + (start + index)).toList();
-    assertThat(deletions()).isEqualTo(ours);
+    assertThat(deletions()).isEqualTo(deleted);
     assertThat(space.events().stream().filter(event -> event.startsWith("GroupRestart")))
         .containsExactlyInAnyOrderElementsOf(
-            ours.stream()
+            deleted.stream()
                 .map(
                     pod ->
                         "GroupRestart: deleted pod "
@@ -239,7 +239,7 @@ class RolloutIT extends OperatorTestBase {
 
   /** As after a conflict or a crash between the two writes that end a pause. */
   @Test
-  void aStrategyThatIsStillBookedAsOursIsLetGo() {
+  void aStrategyThatIsStillBookedAsRankwiresIsLetGo() {
     set.withObject("/spec").put("replicas", 0);
     space.apply(set, resource("a", 32));
     space.awaitReady("a");
@@ -262,6 +262,7 @@ class RolloutIT extends OperatorTestBase {
     edit("fabric: {trafficClass: 106}, deletionPolicy: Retain");
     assertThat(space.statefulSet("a").at("/spec/updateStrategy/type").asText())
         .isEqualTo("OnDelete");
+    space.patch("itopo", "a", "spec: {mode: Preview}");
     space.delete("itopo", "a");
     assertNoTraceOfAPause(strategy);
   }
@@ -329,7 +330,7 @@ class RolloutIT extends OperatorTestBase {
   }
 
   @Test
-  void scalingRestartsNothingAndTheUsersOwnRolloutIsLeftAlone() {
+  void scalingRestartsNothing() {
     serveInjected();
     space.patch("statefulset", "a", "spec: {replicas: 16}");
     awaitCounts(Reason.RolledOut, "16 of 16 pods updated, 16 ready");
@@ -337,8 +338,6 @@ class RolloutIT extends OperatorTestBase {
     awaitCounts(Reason.RolledOut, "8 of 8 pods updated, 8 ready");
     awaitRestarts(0, 0, 0, 0);
 
-    space.kubectl("", "set", "image", "statefulset/a", "engine=engine:2").succeeded();
-    Eventually.holds(() -> assertThat(kubelet.restarts().get(7)).isEqualTo(1));
     assertThat(Eventually.steady(this::deletions)).isEmpty();
     assertThat(space.events()).filteredOn(event -> event.startsWith("Injected")).hasSize(1);
   }

@@ -51,7 +51,7 @@ class SelectorIT extends OperatorTestBase {
     create("decode-0", "m", 2, 2);
     create("decode-1", "m", 2, 2);
     create("router", "m", 0, 1);
-    create("other", "n", 8, 8);
+    create("other", "q", 8, 8);
     new Space(space.cluster).apply(Fixtures.pod("elsewhere", "m", 8, 8));
     space.awaitStatus("s", "/podsUpToDate", "3/3");
     JsonNode status = space.status("s");

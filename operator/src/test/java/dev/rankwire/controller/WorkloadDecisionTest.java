@@ -154,6 +154,7 @@ class WorkloadDecisionTest {
           new PodState(
               "a-" + pods.size(),
               null,
+              "",
               workload.live().revision().orElseThrow(),
               "",
               0,

@@ -19,25 +19,57 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** States that a cluster passes through too quickly for RolloutIT to catch. */
 class GroupRestartTest {
-  /** A letter for each pod: o is old and n new, in capitals when Ready; - is missing. */
+  /**
+   * A letter for each pod: o is old and n new, in capitals when Ready; - is missing. Spaces part
+   * the groups.
+   */
   @ParameterizedTest
-  @CsvSource({
-    "OO OO O-, a-4",
-    "OO OO on, a-4",
-    "OO o- NN, a-2",
-    "oo oo oo, a-5 a-4",
-    "OO oo NN, a-3 a-2",
-    "on OO nn, a-0",
-    // The pods were listed just before Kubernetes deleted the highest.
-    "OO oo OO, ''",
-    "oo oo nn, ''",
-    "nn oo NN, ''"
-  })
-  void deletesOnlyTheGroupWhoseTurnItIs(String groups, String due) {
-    ObjectNode set = Fixtures.statefulSet("a", 6, 8);
-    set.withObject("/spec/template/metadata/labels").put(Names.REVISION, "2xn");
-    set.withObject("/status").put("updateRevision", "n");
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      OO OO O-   | ''      | a-4
+      OO OO on   | ''      | a-4
+      OO o- NN   | ''      | a-2
+      oo oo oo   | ''      | a-5 a-4
+      OO oo NN   | ''      | a-3 a-2
+      on OO nn   | ''      | a-0
+      # The pods were listed just before Kubernetes deleted the highest.
+      OO oo OO   | ''      | ''
+      oo oo nn   | ''      | ''
+      nn oo NN   | ''      | ''
+      # Kubernetes waits for ever on a partial group.
+      OO OO OO n | ''      | a-5 a-4
+      OO OO nn n | ''      | ''
+      OO OO NN n | ''      | a-3 a-2
+      OO oo OO n | ''      | a-3 a-2
+      OO OO OO o | ''      | a-6
+      # The number is maxUnavailable, which unready pods use up.
+      OO oo OO   | 1       | a-3 a-2
+      oo oo oo   | 4       | a-5 a-4 a-3 a-2
+      oo oo nn   | 4       | a-3 a-2
+      oo nn nn   | 4       | ''
+      o o o      | 1       | a-2
+      o o n      | 1       | ''
+      o o o      | ''      | ''
+      o - -      | Ordered | a-0
+      O o N      | Ordered | a-1
+      O o n      | Ordered | ''
+      O O O      | Ordered | ''
+      """)
+  void deletesOnlyTheGroupWhoseTurnItIs(String groups, String strategy, String due) {
     String letters = groups.replace(" ", "");
+    int size = groups.indexOf(' ');
+    ObjectNode set = Fixtures.statefulSet("a", letters.length(), 8);
+    if (strategy.equals("Ordered")) {
+      set.withObject("/spec").remove("podManagementPolicy");
+      letters = letters.replace("-", "");
+    } else if (!strategy.isEmpty()) {
+      set.withObject("/spec/updateStrategy/rollingUpdate")
+          .put("maxUnavailable", Integer.parseInt(strategy));
+    }
+    set.withObject("/spec/template/metadata/labels").put(Names.REVISION, size + "xn");
+    set.withObject("/status").put("updateRevision", "n");
     List<PodState> pods = new ArrayList<>();
     for (int i = 0; i < letters.length(); i++) {
       char letter = letters.charAt(i);
@@ -46,7 +78,8 @@ class GroupRestartTest {
           new PodState(
               "a-" + i,
               null,
-              new Revision(2, revision),
+              "",
+              new Revision(size, revision),
               revision,
               0,
               "node",
@@ -78,6 +111,7 @@ class GroupRestartTest {
                     new PodState(
                         "a-" + i,
                         null,
+                        "",
                         new Revision(2, "o"),
                         "o",
                         0,

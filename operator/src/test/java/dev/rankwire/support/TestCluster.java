@@ -14,6 +14,8 @@ import java.util.stream.Stream;
 
 /** A real control plane from hack/cluster, with the CRDs and exactly the shipped RBAC. */
 public final class TestCluster implements AutoCloseable {
+  public static final String MAX_UNAVAILABLE = "--max-unavailable";
+
   private static final String KUBECTL = Shell.tool("kubectl");
 
   private static TestCluster shared;
@@ -52,10 +54,16 @@ public final class TestCluster implements AutoCloseable {
     Eventually.holds(() -> kubectl("", "get", "itopo,ntopo").succeeded());
   }
 
-  /** One for all the tests that leave the control plane itself alone. */
+  /**
+   * One for all the tests that leave the control plane itself alone. {@code -DmaxUnavailable=true}
+   * turns that feature gate on.
+   */
   public static synchronized TestCluster shared() {
     if (shared == null) {
-      shared = new TestCluster();
+      shared =
+          Boolean.getBoolean("maxUnavailable")
+              ? new TestCluster(MAX_UNAVAILABLE)
+              : new TestCluster();
     }
     return shared;
   }

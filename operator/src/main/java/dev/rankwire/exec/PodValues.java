@@ -210,7 +210,7 @@ record PodValues(EngineLayout engine, @Nullable PodPlan plan, List<Finding> warn
     if (allotted != open && !devices.seesAllGpus()) {
       throw new Refusal(
           Reason.TopologyMismatch,
-          "the container asks for %s GPUs, and %s open in it; only whole GPUs can be planned, not time-sliced ones"
+          "the container asks for %s GPUs, and %s open in it; check that the node has lost none, and that they are whole and not time-sliced"
               .formatted(allotted, open));
     }
   }

@@ -11,7 +11,6 @@ import com.sun.jna.StringArray;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -36,6 +35,7 @@ public final class OwnProcess {
   private static final int FD_CLOEXEC = 1;
   private static final int SIG_SETMASK = 2;
   private static final int SIGSET_WORDS = 16;
+  private static final int KEEP_EXISTING = 0;
   private static final int ENOENT = 2;
   private static final int CANNOT_EXECUTE = 126;
   private static final int NOT_FOUND = 127;
@@ -90,10 +90,11 @@ public final class OwnProcess {
 
     // execvpe searches the caller's PATH, not the one that it passes on.
     libc.getFunction("unsetenv").invokeInt(new Object[] {"PATH"});
-    StringArray path =
-        strings(next.environment().stream().filter(entry -> entry.startsWith("PATH=")).toList());
-    if (path.getPointer(0) != null) {
-      libc.getFunction("putenv").invokeInt(new Object[] {path.getPointer(0)});
+    for (String entry : next.environment()) {
+      if (entry.startsWith("PATH=")) {
+        byte[] path = Native.toByteArray(entry.substring("PATH=".length()), ISO_8859_1);
+        libc.getFunction("setenv").invokeInt(new Object[] {"PATH", path, KEEP_EXISTING});
+      }
     }
     Function fcntl = libc.getFunction("fcntl");
     for (String descriptor : descriptors()) {
@@ -105,7 +106,6 @@ public final class OwnProcess {
     execvpe.invokeInt(new Object[] {arguments.getPointer(0), arguments, environment});
 
     int error = Native.getLastError();
-    Reference.reachabilityFence(path);
     err.println(
         "rankwire: cannot start "
             + Command.text(next.arguments().get(0))

@@ -65,10 +65,10 @@ public final class PodMain {
   private static Edits editsOf(Path engine, PrintWriter err)
       throws IOException, InterruptedException {
     long deadline = System.nanoTime() + WAIT_FOR_ENGINE.toNanos();
-    Optional<Edits> edits;
-    while ((edits = Starts.editsOf(engine)).isEmpty() && System.nanoTime() - deadline < 0) {
+    while (Starts.editsOf(engine).isEmpty() && System.nanoTime() - deadline < 0) {
       Thread.sleep(PodWrapper.Pace.NORMAL.poll().toMillis());
     }
+    Optional<Edits> edits = Starts.editsOf(engine);
     if (edits.isEmpty()) {
       err.println("rankwire: the engine has not started, so no variable is set; see its log");
     }

@@ -35,6 +35,9 @@ public record ReportedHost(
     boolean dedicatedNics,
     List<String> withoutGid) {
 
+  private static final List<Distance> BY_DIGIT =
+      List.of(Distance.PIX, Distance.PXB, Distance.PHB, Distance.NODE, Distance.SYS);
+
   /** {@code distances} has a digit for each NIC, from 0 for PIX to 4 for SYS. */
   public record HostGpu(@Nullable String pci, @Nullable Integer numa, String distances) {
     public HostGpu {
@@ -133,16 +136,15 @@ public record ReportedHost(
 
   private static String digits(Gpu gpu, List<Nic> nics) {
     Map<String, Distance> distances = ((Gpu.Links) gpu.wiring()).distances();
-    List<Distance> order = List.of(Distance.values());
     return nics.stream()
-        .map(nic -> String.valueOf(order.indexOf(distances.get(nic.name()))))
+        .map(nic -> String.valueOf(BY_DIGIT.indexOf(distances.get(nic.name()))))
         .collect(joining());
   }
 
   private Gpu.Links links(HostGpu gpu) {
     Map<String, Distance> distances = new LinkedHashMap<>();
     for (int i = 0; i < nics.size(); i++) {
-      distances.put(nics.get(i).name(), Distance.values()[gpu.distances().charAt(i) - '0']);
+      distances.put(nics.get(i).name(), BY_DIGIT.get(gpu.distances().charAt(i) - '0'));
     }
     return new Gpu.Links(distances);
   }

@@ -96,7 +96,7 @@ class ExecIT {
             cd "$FOLDER"; echo {} >'é +.json'
             export LC_ALL=C RANKWIRE_ADDRESS=10.1.2.3 SGLANG_HICACHE_MOONCAKE_CONFIG_PATH='é +.json'
             printf '#!/bin/sh\\ncat "$SGLANG_HICACHE_MOONCAKE_CONFIG_PATH"' >python3; chmod +x python3
-            TMPDIR=$FOLDER exec %s ./python3 -m sglang.launch_server --hicache-storage-backend mooncake
+            TMPDIR=$FOLDER PATH=$FOLDER:$PATH exec %s python3 -m sglang.launch_server --hicache-storage-backend mooncake
             """
                 .formatted(LAUNCHER));
     assertThat(new String(engine.getInputStream().readAllBytes(), ISO_8859_1))

@@ -47,7 +47,7 @@ public record Additions(
       String name = Json.name(container);
       env.put(name, injectedVariables.apply(name, Json.objects(container, "env")));
       mounts.put(name, named(Json.objects(container, "volumeMounts"), Names::isReservedVolume));
-      if (container.at("/command/0").asText().equals(Wrapping.PROGRAM)) {
+      if (Wrapping.programField(container).isPresent()) {
         wrapped.add(name);
       }
     }

@@ -243,7 +243,7 @@ public record Injection(
       List<EngineContainer> engines,
       WrapperSource source,
       boolean verifyOnly) {
-    engines.forEach(Wrapping::requireRoom);
+    Wrapping.requireRoom(pod, engines);
     if (source instanceof WrapperSource.None none) {
       throw new Refusal(
           Reason.AdmissionUnavailable,

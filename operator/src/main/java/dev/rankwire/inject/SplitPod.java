@@ -60,7 +60,7 @@ public final class SplitPod {
             .toList();
     AdditionsBuilder additions = new AdditionsBuilder();
     if (!engines.isEmpty()) {
-      engines.forEach(Wrapping::requireRoom);
+      Wrapping.requireRoom(own, engines);
       Wrapping.add(additions, own, engines, settings, image, verifyOnly);
     }
     return edited(additions.build()).json();
@@ -98,7 +98,10 @@ public final class SplitPod {
   /** The first variable of each name, since a later one is another webhook's. */
   private static List<ObjectNode> addedVariables(List<String> listed, List<ObjectNode> env) {
     Set<String> names = new HashSet<>(listed);
-    names.addAll(List.of(WrappedContainer.VARIABLE, WrappedContainer.ADDRESS_VARIABLE));
+    names.add(WrappedContainer.VARIABLE);
+    if (Wrapping.hasAddedAddress(env)) {
+      names.add(WrappedContainer.ADDRESS_VARIABLE);
+    }
     for (ObjectNode variable : env) {
       String name = Json.name(variable);
       if (name.startsWith(Names.PROBED_VARIABLE_PREFIX)) {

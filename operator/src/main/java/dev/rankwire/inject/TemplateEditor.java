@@ -38,6 +38,10 @@ public final class TemplateEditor {
   public void replace(Additions present, Additions wanted) {
     for (ObjectNode container : template.containers()) {
       String name = Json.name(container);
+      // Before the variables go, since one of them tells where to look for the wrapper.
+      if (present.wrapped().contains(name) != wanted.wrapped().contains(name)) {
+        setWrapped(container, wanted.wrapped().contains(name));
+      }
       replaceEnv(
           container,
           present.env().getOrDefault(name, List.of()),
@@ -47,9 +51,6 @@ public final class TemplateEditor {
           "volumeMounts",
           present.mounts().getOrDefault(name, List.of()),
           wanted.mounts().getOrDefault(name, List.of()));
-      if (present.wrapped().contains(name) != wanted.wrapped().contains(name)) {
-        setWrapped(container, wanted.wrapped().contains(name));
-      }
     }
     if (template.json().path("spec") instanceof ObjectNode pod) {
       append(pod, "initContainers", present.initContainers(), wanted.initContainers());
@@ -63,14 +64,14 @@ public final class TemplateEditor {
   }
 
   private static void setWrapped(ObjectNode container, boolean wrapped) {
-    ArrayNode command = container.withArrayProperty("command");
     if (wrapped) {
-      command.insert(0, Wrapping.PROGRAM);
+      container.withArrayProperty("command").insert(0, Wrapping.PROGRAM);
       if (!PodTemplate.hasProbe(container)) {
         container.set("startupProbe", Wrapping.startedProbe());
       }
     } else {
-      command.remove(0);
+      ArrayNode words = container.withArrayProperty(Wrapping.programField(container).orElseThrow());
+      words.remove(Json.strings(words).indexOf(Wrapping.PROGRAM));
       if (Wrapping.isStartedProbe(container.path("startupProbe"))) {
         container.remove("startupProbe");
       }

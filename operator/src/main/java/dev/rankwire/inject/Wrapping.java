@@ -11,6 +11,7 @@ import dev.rankwire.library.Variable;
 import dev.rankwire.manifest.Json;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The entries that put the wrapper before an engine's command. Nothing here plans. */
@@ -34,6 +35,10 @@ public final class Wrapping {
   /** The API server does not accept a token for this audience, so the engine gains no rights. */
   public static final String TOKEN_AUDIENCE = Api.GROUP;
 
+  /** The copy takes about half of this, and the containers' logs need some room too. */
+  private static final int MIN_STORAGE_MIB = 256;
+
+  private static final String POD_ADDRESS_FIELD = "status.podIP";
   private static final BigDecimal TENTH = new BigDecimal("0.1");
 
   private Wrapping() {}
@@ -69,8 +74,13 @@ public final class Wrapping {
                       messagePath.equals(WrappedContainer.DEFAULT_TERMINATION_MESSAGE_PATH)
                           ? null
                           : messagePath))));
-      additions.addVariable(
-          engine.name(), new Variable.PodField(WrappedContainer.ADDRESS_VARIABLE, "status.podIP"));
+      if (variable(
+              Json.objects(pod.container(engine.name()), "env"), WrappedContainer.ADDRESS_VARIABLE)
+          .isEmpty()) {
+        additions.addVariable(
+            engine.name(),
+            new Variable.PodField(WrappedContainer.ADDRESS_VARIABLE, POD_ADDRESS_FIELD));
+      }
       additions.addMount(engine.name(), AdditionsBuilder.mount(Names.PROGRAM_VOLUME, FOLDER));
       additions.addMount(
           engine.name(),
@@ -88,8 +98,73 @@ public final class Wrapping {
     }
   }
 
-  /** Refuses a container that has a volume where the wrapper's must go. */
-  static void requireRoom(EngineContainer engine) {
+  /**
+   * The list that holds the wrapper's path; empty if the container is not wrapped. Another webhook
+   * may have put its own program first, and moved the command to the arguments.
+   */
+  static Optional<String> programField(JsonNode container) {
+    if (container.at("/command/0").asText().equals(PROGRAM)) {
+      return Optional.of("command");
+    }
+    return variable(Json.objects(container, "env"), WrappedContainer.VARIABLE)
+        .flatMap(
+            unused ->
+                Stream.of("command", "args")
+                    .filter(field -> Json.strings(container.path(field)).contains(PROGRAM))
+                    .findFirst());
+  }
+
+  /** Whether the first address among a container's variables is the one that {@link #add} gives. */
+  static boolean hasAddedAddress(List<ObjectNode> env) {
+    return variable(env, WrappedContainer.VARIABLE).isPresent()
+        && variable(env, WrappedContainer.ADDRESS_VARIABLE)
+            .filter(
+                address ->
+                    address.at("/valueFrom/fieldRef/fieldPath").asText().equals(POD_ADDRESS_FIELD))
+            .isPresent();
+  }
+
+  private static Optional<ObjectNode> variable(List<ObjectNode> env, String name) {
+    return env.stream().filter(variable -> Json.name(variable).equals(name)).findFirst();
+  }
+
+  /** Refuses a pod that could not run with the wrapper's volumes. */
+  static void requireRoom(PodTemplate pod, List<EngineContainer> engines) {
+    engines.forEach(Wrapping::requireFreePaths);
+    requireStorage(pod);
+  }
+
+  /**
+   * The kubelet evicts a pod whose emptyDirs outgrow its limit, even if only a sidecar sets one.
+   * That limit is the sum over the containers that run together, or an init container's if higher.
+   */
+  private static void requireStorage(PodTemplate pod) {
+    BigDecimal running =
+        Stream.concat(
+                pod.containers().stream(),
+                pod.initContainers().stream()
+                    .filter(init -> init.path("restartPolicy").asText().equals("Always")))
+            .map(Wrapping::storageLimit)
+            .reduce(BigDecimal.ZERO, BigDecimal::add);
+    BigDecimal limit =
+        pod.initContainers().stream().map(Wrapping::storageLimit).reduce(running, BigDecimal::max);
+    if (limit.signum() > 0
+        && limit.compareTo(BigDecimal.valueOf((long) MIN_STORAGE_MIB << 20)) < 0) {
+      throw new Refusal(
+          Reason.UnsupportedPod,
+          "the pod's ephemeral-storage limits add up to less than %sMi, so the wrapper's files could get it evicted; raise the engine's limit to at least that"
+              .formatted(MIN_STORAGE_MIB));
+    }
+  }
+
+  private static BigDecimal storageLimit(ObjectNode container) {
+    JsonNode limits = container.at("/resources/limits");
+    return limits.hasNonNull("ephemeral-storage")
+        ? Quantities.amount(limits.get("ephemeral-storage"))
+        : BigDecimal.ZERO;
+  }
+
+  private static void requireFreePaths(EngineContainer engine) {
     for (String path : engine.mountPaths()) {
       if (Stream.of(FOLDER, POD_FOLDER).anyMatch(folder -> (path + "/").startsWith(folder + "/"))) {
         throw new Refusal(

@@ -15,9 +15,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the webhook does to a pod. */
 class SplitPodTest {
@@ -117,6 +119,72 @@ class SplitPodTest {
         .withArray("/volumeMounts")
         .add(Fixtures.yaml("{name: data, mountPath: /rankwire/data}"));
     assertThatThrownBy(() -> wrapped(pod)).hasMessageContaining("mount it elsewhere");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      100Mi |       |       | true
+            | 50Mi  |       | true
+      200Mi |       | 200Mi | true
+      200Mi | 56Mi  |       | false
+      100Mi |       | 1Gi   | false
+      1Gi   |       |       | false
+      """)
+  void aStorageLimitThatTheCopyWouldBreakIsRefused(
+      @Nullable String engine, @Nullable String sidecar, @Nullable String init, boolean refused) {
+    ObjectNode pod = pod(2);
+    limitStorage(engine(pod), engine);
+    limitStorage(pod.withArray("/spec/containers").addObject().put("name", "logs"), sidecar);
+    limitStorage(pod.withArray("/spec/initContainers").addObject().put("name", "fetch"), init);
+    if (refused) {
+      assertThatThrownBy(() -> wrapped(pod)).hasMessageContaining("ephemeral-storage");
+      assertThatThrownBy(
+              () -> new SplitPod(pod).injection(settings(""), new WrapperSource.Webhook()))
+          .hasMessageContaining("ephemeral-storage");
+    } else {
+      assertThat(new SplitPod(wrapped(pod)).present().wrapped()).containsExactly("engine");
+    }
+  }
+
+  private static void limitStorage(ObjectNode container, @Nullable String limit) {
+    if (limit != null) {
+      container.withObject("/resources/limits").put("ephemeral-storage", limit);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"value: 10.1.2.3", "valueFrom: {fieldRef: {fieldPath: status.hostIP}}"})
+  void theUsersOwnAddressIsKept(String source) {
+    ObjectNode address = Fixtures.yaml("{name: RANKWIRE_ADDRESS, " + source + "}");
+    for (int gpus : List.of(2, 8)) {
+      ObjectNode pod = pod(gpus);
+      engine(pod).withArray("/env").add(address);
+      for (ObjectNode result : List.of(wrapped(wrapped(pod)), selected(selected(pod, ""), ""))) {
+        assertThat(Json.objects(engine(result), "env"))
+            .filteredOn(variable -> Json.name(variable).equals("RANKWIRE_ADDRESS"))
+            .containsExactly(address);
+        assertThat(new SplitPod(result).own().json()).isEqualTo(pod);
+      }
+    }
+  }
+
+  @Test
+  void aWrapperBehindAnotherWebhooksProgramIsFoundAndNotAddedTwice() {
+    ObjectNode pod = behindSecretLoader(wrapped(pod(2)));
+    assertThat(new SplitPod(pod).present().wrapped()).containsExactly("engine");
+    assertThat(wrapped(pod)).isEqualTo(pod);
+    assertThat(new SplitPod(pod).own().json()).isEqualTo(behindSecretLoader(pod(2)));
+  }
+
+  /** As webhooks that fetch secrets do it: the whole command becomes their program's arguments. */
+  private static ObjectNode behindSecretLoader(ObjectNode pod) {
+    ObjectNode engine = engine(pod);
+    engine.set("args", engine.withArray("/command").addAll(engine.withArray("/args")));
+    engine.putArray("command").add("/secrets/load");
+    return pod;
   }
 
   @ParameterizedTest

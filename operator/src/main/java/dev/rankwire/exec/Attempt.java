@@ -70,9 +70,9 @@ final class Attempt {
     }
     // It ran without RDMA before it was wrapped, and must still, whatever else is wrong.
     try {
-      return container.verifyOnly() ? withoutNics(Map.of()) : plan(settings, null);
+      return container.verifyOnly() ? withoutNics(PodValues.NO_RDMA) : plan(settings, null);
     } catch (Refusal irrelevant) {
-      return withoutNics(NO_NICS);
+      return withoutNics(PodValues.NO_RDMA);
     }
   }
 
@@ -123,16 +123,17 @@ final class Attempt {
     return new Result(edits, report(values, host, problems, warnings));
   }
 
-  private Result withoutNics(Map<String, String> variables) {
+  /** Starts the command with no NIC selected. */
+  Result withoutNics(Finding why) {
     return new Result(
-        new Edits(variables, List.of(), Map.of(), null),
+        container.verifyOnly() ? Edits.NONE : new Edits(NO_NICS, List.of(), Map.of(), null),
         new Report(
             container.name(),
             digest,
             Report.Outcome.StartedWithoutNics,
             null,
             List.of(),
-            List.of(PodValues.NO_RDMA),
+            List.of(why),
             null,
             List.of(),
             Map.of(),

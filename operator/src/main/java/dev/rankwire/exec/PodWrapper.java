@@ -95,10 +95,10 @@ record PodWrapper(
       Path start = starts.begin();
       Attempt.Result result;
       try {
-        Settings settings = StoredSettings.decode(stored);
         result =
-            new Attempt(command, container, digest, new EngineFiles(start))
-                .run(settings, () -> nodeTopology(settings));
+            plan(
+                new Attempt(command, container, digest, new EngineFiles(start)),
+                StoredSettings.decode(stored));
       } catch (RuntimeException failure) {
         result = failed(digest, failure);
       }
@@ -108,6 +108,21 @@ record PodWrapper(
       return result;
     } catch (IOException failure) {
       return failed(digest, failure);
+    }
+  }
+
+  private Attempt.Result plan(Attempt attempt, Settings settings) throws IOException {
+    try {
+      return attempt.run(settings, () -> nodeTopology(settings));
+    } catch (Refusal refusal) {
+      // It is wrapped for its claim, which may be for NICs alone, as a KV store's or a router's is.
+      if (refusal.reason() == Reason.NoGpus
+          && container.gpuLimit() == null
+          && !container.verifyOnly()) {
+        return attempt.withoutNics(
+            refusal.finding().about("the command starts with no NIC selected"));
+      }
+      throw refusal;
     }
   }
 

@@ -2,7 +2,6 @@ package dev.rankwire.exec;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rankwire.Refusal;
 import dev.rankwire.inject.Settings;
 import dev.rankwire.inject.StoredSettings;
 import dev.rankwire.launch.EngineContainer;
@@ -52,7 +51,8 @@ public final class Replan {
       PodValues before = replan(settings, container, kind, host);
       return !reproduces(before, report)
           || !values(before).equals(values(replan(next, container, nextKind, host)));
-    } catch (Refusal refusal) {
+    } catch (RuntimeException unplannable) {
+      // Mostly a Refusal. But the host is the pod's own word, and one pod must not block an edit.
       return true;
     }
   }

@@ -37,6 +37,7 @@ class PodWrapperTest {
   @TempDir Path folder;
   private final StringWriter log = new StringWriter();
   private SysfsTree host;
+  private Integer gpuLimit = 8;
   private Duration reportLimit = PATIENT;
 
   @BeforeAll
@@ -99,6 +100,18 @@ class PodWrapperTest {
     assertThat(prepare(DISCOVER, false, Duration.ofMillis(50))).isEmpty();
     assertThat(operator.reports).hasSize(1);
     assertThat(terminationMessage()).contains("NoGpus: none of the node's GPUs opens");
+  }
+
+  @Test
+  void aContainerWhoseClaimBringsNoGpuStarts() throws IOException {
+    host.onlyGpus();
+    gpuLimit = null;
+    assertThat(prepare(DISCOVER, false, Duration.ZERO).orElseThrow().variables())
+        .containsEntry("RANKWIRE_NICS", "")
+        .doesNotContainKey("NCCL_IB_HCA");
+    Report report = operator.reports.get(0);
+    assertThat(report.outcome()).isEqualTo(Report.Outcome.StartedWithoutNics);
+    assertThat(report.warnings().get(0).reason()).isEqualTo(Reason.NoGpus);
   }
 
   @Test
@@ -167,7 +180,7 @@ class PodWrapperTest {
     write(Wrapping.SETTINGS_FILE, Pods.stored(spec + ", tensorParallelSize: 8"));
     return new PodWrapper(
         Pods.command(host, SGLANG + "--tp-size 8 --api-key hunter2", "HF_TOKEN=hunter2"),
-        new WrappedContainer("engine", 8, verifyOnly, folder.resolve("message").toString()),
+        new WrappedContainer("engine", gpuLimit, verifyOnly, folder.resolve("message").toString()),
         folder,
         new Starts(folder.resolve("run"), ProcessHandle.current().pid()),
         new PodWrapper.Pace(Duration.ofMillis(5), Duration.ofMillis(20), limit, reportLimit),

@@ -66,7 +66,7 @@ public final class TemplateEditor {
   private static void setWrapped(ObjectNode container, boolean wrapped) {
     if (wrapped) {
       container.withArrayProperty("command").insert(0, Wrapping.PROGRAM);
-      if (!PodTemplate.hasProbe(container)) {
+      if (!container.hasNonNull("startupProbe")) {
         container.set("startupProbe", Wrapping.startedProbe());
       }
     } else {

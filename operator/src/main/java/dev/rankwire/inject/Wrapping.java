@@ -250,8 +250,9 @@ public final class Wrapping {
   }
 
   /**
-   * For an engine with no probe of its own, which would count as Ready while the wrapper waits for
-   * a fault to be mended. It never fails often enough to restart the container.
+   * Keeps the container unready, and its liveness probe from ending it, while the wrapper waits for
+   * a fault to be mended. A readiness probe is not enough: a worker's often passes without asking
+   * the engine. It never fails often enough to restart the container.
    */
   static ObjectNode startedProbe() {
     ObjectNode probe = Json.object();

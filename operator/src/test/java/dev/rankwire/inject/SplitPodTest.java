@@ -71,13 +71,18 @@ class SplitPodTest {
   }
 
   @Test
-  void onlyAnEngineWithNoProbeGetsOneThatKeepsAWaitingWrapperUnready() {
+  void anEngineWithNoStartupProbeGetsOneThatKeepsAWaitingWrapperUnready() {
     assertThat(Json.strings(engine(wrapped(pod(2))).at("/startupProbe/exec/command")))
         .containsExactly(Wrapping.PROGRAM, Wrapping.STARTED_OPTION);
     assertThat(PodTemplate.ofPod(wrapped(pod(2))).gatesReadiness()).isFalse();
     ObjectNode probed = pod(2);
-    engine(probed).set("readinessProbe", Fixtures.yaml("tcpSocket: {port: 1}"));
-    assertThat(engine(wrapped(probed)).has("startupProbe")).isFalse();
+    engine(probed).set("readinessProbe", Fixtures.yaml("exec: {command: ['true']}"));
+    assertThat(engine(wrapped(probed)).get("startupProbe")).isEqualTo(Wrapping.startedProbe());
+    assertThat(new SplitPod(wrapped(probed)).own().json()).isEqualTo(probed);
+    ObjectNode own = Fixtures.yaml("tcpSocket: {port: 1}");
+    engine(probed).set("startupProbe", own);
+    assertThat(engine(wrapped(probed)).get("startupProbe")).isEqualTo(own);
+    assertThat(new SplitPod(wrapped(probed)).own().json()).isEqualTo(probed);
   }
 
   @Test

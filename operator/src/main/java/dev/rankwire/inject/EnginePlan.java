@@ -54,10 +54,7 @@ public record EnginePlan(EngineLayout engine, @Nullable PodPlan plan, Values val
     if (literal() || plan == null) {
       return plan;
     }
-    if (!engine.setup().oneKindOfNode()) {
-      return null;
-    }
-    return engine.hasAllGpusOf(plan.node().machine()) ? plan : engine.onAnyGpus(plan.node());
+    return engine.setup().oneKindOfNode() ? engine.forEveryPod(plan.node()) : null;
   }
 
   public Map<Library, LibraryState> libraries() {

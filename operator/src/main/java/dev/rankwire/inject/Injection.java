@@ -70,7 +70,7 @@ public record Injection(
     NodePlan onlyNode = nodes.size() == 1 ? nodes.get(0) : null;
     if (!settings.spec().verify()
         && layouts.stream().noneMatch(engine -> hasEffect(engine, onlyNode))) {
-      return nothing(layouts, onlyNode, warnings);
+      return nothing(layouts, types, onlyNode, warnings);
     }
 
     List<EnginePlan> engines = new ArrayList<>();
@@ -100,20 +100,17 @@ public record Injection(
     AdditionsBuilder additions = new AdditionsBuilder();
     for (EnginePlan engine : engines) {
       EngineSetup setup = engine.engine().setup();
-      // Also for the wrapper's values, so that one that it would refuse is refused before a
-      // restart.
+      // The wrapper's values are worked out too, so that a refusal comes before any restart.
       List<Variable> variables = engine.variables();
       if (engine.literal()) {
         variables.forEach(variable -> additions.addVariable(engine.container().name(), variable));
         setup.hook().ifPresent(hook -> additions.addHook(engine.container().name(), hook));
         warnings.addAll(setup.podSpecWarnings());
       }
-      problems.addAll(setup.problems(engine.planForEveryPod()));
       if (engine.plan() != null) {
         warnings.addAll(engine.plan().node().warnings());
       }
-      warnings.addAll(engine.engine().warnings(types.stream().map(NodeType::machine).toList()));
-      warnings.addAll(setup.warnings(engine.planForEveryPod()));
+      addFindings(engine, types, problems, warnings);
     }
     List<EngineContainer> wrapped =
         wrapperRequired || settings.spec().verify()
@@ -138,30 +135,36 @@ public record Injection(
     return engines.stream().flatMap(engine -> engine.engine().mismatch().stream()).toList();
   }
 
+  private static void addFindings(
+      EnginePlan engine, List<NodeType> types, Set<Finding> problems, Set<Finding> warnings) {
+    EngineLayout layout = engine.engine();
+    problems.addAll(layout.setup().problems(engine.planForEveryPod()));
+    warnings.addAll(layout.warnings(types.stream().map(NodeType::machine).toList()));
+    warnings.addAll(layout.setup().warnings(engine.planForEveryPod()));
+  }
+
   private static boolean hasEffect(EngineLayout engine, @Nullable NodePlan node) {
     return engine.setup().hasEffect(forEveryPod(engine, node));
   }
 
   private static @Nullable PodPlan forEveryPod(EngineLayout engine, @Nullable NodePlan node) {
-    if (node == null) {
-      return null;
-    }
-    return engine.hasAllGpusOf(node.machine()) ? engine.onFirstGpus(node) : engine.onAnyGpus(node);
+    return node == null ? null : engine.forEveryPod(node);
   }
 
   /**
    * Where no library would use what we add. The user's own lists are still compared with the plan.
    */
   private static Injection nothing(
-      List<EngineLayout> layouts, @Nullable NodePlan node, Set<Finding> warnings) {
+      List<EngineLayout> layouts,
+      List<NodeType> types,
+      @Nullable NodePlan node,
+      Set<Finding> warnings) {
     List<EnginePlan> engines = new ArrayList<>();
     Set<Finding> problems = new LinkedHashSet<>();
-    for (EngineLayout engine : layouts) {
-      PodPlan plan = forEveryPod(engine, node);
-      engines.add(new EnginePlan(engine, plan, EnginePlan.Values.NONE));
-      problems.addAll(engine.setup().problems(plan));
-      warnings.addAll(engine.warnings(node == null ? List.of() : List.of(node.machine())));
-      warnings.addAll(engine.setup().warnings(plan));
+    for (EngineLayout layout : layouts) {
+      EnginePlan engine = new EnginePlan(layout, forEveryPod(layout, node), EnginePlan.Values.NONE);
+      engines.add(engine);
+      addFindings(engine, types, problems, warnings);
     }
     warnings.add(
         new Finding(
@@ -196,7 +199,7 @@ public record Injection(
           noCommand(
               container,
               engine.hasAllGpusOf(nodes.get(0).machine())
-                  ? "the NICs of its claim, or its own GID index, cannot be found as it starts"
+                  ? "the NICs of its claim or network, or its own GID index, cannot be found as it starts"
                   : "each rank gets all of the node's compute NICs, and not just its GPU's"));
       return new EnginePlan(engine, forEveryPod(engine, nodes.get(0)), true);
     }

@@ -65,7 +65,8 @@ public record EngineContainer(
    * @param seesAllGpus whether it can open every GPU of the node, whatever it was allotted
    * @param rdmaAccess whether something is known to give it an RDMA device
    * @param efa whether its RDMA devices are AWS's EFA
-   * @param mayClaimNics whether its pod has a resource claim that may be for NICs
+   * @param mayBringNics whether its pod has a resource claim or a Multus network, which may bring
+   *     NICs
    */
   public record Devices(
       @Nullable GpuRequest gpus,
@@ -73,7 +74,7 @@ public record EngineContainer(
       boolean seesAllGpus,
       boolean rdmaAccess,
       boolean efa,
-      boolean mayClaimNics,
+      boolean mayBringNics,
       Network network) {
 
     /** For a container whose pod spec is not at hand. */

@@ -1,8 +1,14 @@
 package dev.rankwire.launch;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.plan.Engine;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -26,6 +32,9 @@ public final class Flags {
   private static final Pattern SELECTS_A_TRANSPORT =
       Pattern.compile(".*((transfer|a2a|all2all|ep|offloading)-backend|connector|transfer-config)");
 
+  private static final int MAX_JSON_DEPTH = 8;
+  private static final ObjectMapper JSON = new ObjectMapper();
+
   static final Flags UNKNOWN = new Flags(List.of(), List.of(Text.UNKNOWN));
 
   private record Flag(String name, Text value) {}
@@ -43,6 +52,7 @@ public final class Flags {
   static Flags parse(Engine engine, List<Text> words) {
     List<Flag> flags = new ArrayList<>();
     List<Text> unreadable = new ArrayList<>();
+    Map<String, ObjectNode> dotted = new LinkedHashMap<>();
     for (int i = 0; i < words.size(); i++) {
       Text word = words.get(i);
       if (!word.chars().startsWith("-")) {
@@ -64,11 +74,38 @@ public final class Flags {
           unreadable.add(value);
         }
       }
-      // vLLM builds a JSON flag from pieces such as --kv-transfer-config.kv_role.
+      // Dynamo's takes several words, as in --connector kvbm nixl.
+      while (name.equals("--connector")
+          && i + 1 < words.size()
+          && words.get(i + 1).chars().matches("\\w++")) {
+        value = new Text(value.chars() + " " + words.get(++i).chars());
+      }
       int dot = name.indexOf('.');
-      flags.add(dot < 0 ? new Flag(name, value) : new Flag(name.substring(0, dot), Text.UNKNOWN));
+      if (dot >= 0) {
+        name = name.substring(0, dot);
+        ObjectNode json = dotted.computeIfAbsent(name, unused -> JSON.createObjectNode());
+        setField(json, sides[0].substring(dot + 1), value);
+      } else {
+        flags.add(new Flag(name, value));
+      }
     }
+    dotted.forEach((name, json) -> flags.add(new Flag(name, new Text(json.toString()))));
     return new Flags(flags, unreadable);
+  }
+
+  /** vLLM builds a JSON flag from pieces, such as {@code --kv-transfer-config.kv_role kv_both}. */
+  private static void setField(ObjectNode json, String dottedPath, Text value) {
+    List<String> path = List.of(dottedPath.split("\\.", MAX_JSON_DEPTH));
+    ObjectNode parent = json;
+    for (String key : path.subList(0, path.size() - 1)) {
+      parent = parent.get(key) instanceof ObjectNode child ? child : parent.putObject(key);
+    }
+    String key = path.get(path.size() - 1);
+    try {
+      parent.set(key, JSON.readValue(value.chars(), JsonNode.class));
+    } catch (JsonProcessingException plainText) {
+      parent.put(key, value.chars());
+    }
   }
 
   /** The value of a flag that has these spellings; an empty text for a switch. */

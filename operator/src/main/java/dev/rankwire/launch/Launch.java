@@ -30,6 +30,11 @@ public final class Launch {
   private static final Pattern ASSIGNMENT = Pattern.compile("(?<![\\w-])(\\w++)=");
   private static final Pattern FLAG = Pattern.compile("(?<![\\w-])--[a-z][\\w-]*+");
 
+  /** The target of a redirection, tee, cp or mv. */
+  private static final Pattern FILE_WRITTEN =
+      Pattern.compile(
+          "(?:>|\\btee\\h++(?:-a\\h)?+|\\b(?:cp|mv)\\h++\\S++\\h)\\h*+[\"']?+([\\w$({~./-]++)");
+
   private final List<Invocation> invocations;
   private final @Nullable Server server;
   private final boolean engineFound;
@@ -40,6 +45,7 @@ public final class Launch {
   private final Set<String> referredTo;
   private final Set<String> flagsWritten;
   private final List<String> assigned;
+  private final List<String> filesWritten;
 
   /**
    * Reads a launch.
@@ -94,6 +100,7 @@ public final class Launch {
         container.env().stream()
             .flatMap(variable -> Stream.ofNullable(variable.value()))
             .collect(joining("\n", code + "\n", ""));
+    filesWritten = FILE_WRITTEN.matcher(code).results().map(found -> found.group(1)).toList();
     assigned = ASSIGNMENT.matcher(code).results().map(found -> found.group(1)).toList();
     referredTo =
         REFERENCE.matcher(codeAndValues).results().map(found -> found.group(1)).collect(toSet());
@@ -219,6 +226,11 @@ public final class Launch {
   /** Whether the command, comments aside, or another variable's value reads this variable. */
   public boolean refersTo(String name) {
     return referredTo.contains(name);
+  }
+
+  /** The paths that the command is seen to write to, as it spells them. */
+  public List<String> filesWritten() {
+    return filesWritten;
   }
 
   private <T> Optional<T> agreed(Function<Invocation, Optional<T>> property, T otherwise) {

@@ -3,6 +3,7 @@ package dev.rankwire.launch;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A value in a launch, some stretches of which may be known only at run time. */
@@ -16,6 +17,10 @@ public record Text(String chars) {
   public static final Text UNKNOWN = new Text(String.valueOf(HOLE));
   public static final Text FROM_ENVIRONMENT = new Text(String.valueOf(ENVIRONMENT_HOLE));
   static final Text EMPTY = new Text("");
+
+  /** vLLM's JSON with a hole for the name of its connector. */
+  private static final Pattern HIDDEN_CONNECTOR =
+      Pattern.compile("connector\"\\s*+:\\s*+\"?+[" + HOLE + ENVIRONMENT_HOLE + "]");
 
   public boolean isKnown() {
     return isKnownAtStart() && chars.indexOf(ENVIRONMENT_HOLE) < 0;
@@ -50,7 +55,11 @@ public record Text(String chars) {
     boolean found =
         Stream.of(chars.toLowerCase(Locale.ROOT).split("[^a-z0-9]++"))
             .anyMatch(word -> word.startsWith(name));
-    return found ? Evidence.Yes : isOneHole() ? Evidence.Maybe : Evidence.No;
+    return found ? Evidence.Yes : isOneHole() || hidesConnector() ? Evidence.Maybe : Evidence.No;
+  }
+
+  private boolean hidesConnector() {
+    return HIDDEN_CONNECTOR.matcher(chars).find();
   }
 
   String baseName() {

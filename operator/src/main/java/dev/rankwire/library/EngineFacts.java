@@ -73,10 +73,22 @@ public record EngineFacts(
     return !container.isRunning() && !container.command().isEmpty();
   }
 
-  /** A claim is no proof of a NIC, so it counts only where the wrapper will find out. */
+  /**
+   * A claim or a second network is no proof of a NIC, so it counts only where the wrapper will find
+   * out.
+   */
   public boolean hasRdmaAccess() {
     return container.devices().rdmaAccess()
-        || (container.devices().mayClaimNics() && canAskWrapper());
+        || (container.devices().mayBringNics() && canAskWrapper());
+  }
+
+  /**
+   * Whether a use is worth a restart. One that only a hidden flag could bring is not, in a pod with
+   * no RDMA device.
+   */
+  public boolean isWorthConfiguring(Evidence use) {
+    return use == Evidence.Yes
+        || (use == Evidence.Maybe && (hasRdmaAccess() || !launch.engineFound()));
   }
 
   /** On a secondary network, such as macvlan, each pod's address has a GID index of its own. */
@@ -94,7 +106,9 @@ public record EngineFacts(
 
   /** For NCCL and UCX, whose variables Ray copies from the head pod to the others. */
   @Nullable Integer groupGidIndex() {
-    return launch.usesRay() && ownGidIndex() != null ? null : gidIndex();
+    return (launch.usesRay() || isSeenToSpanPodsOverRay()) && ownGidIndex() != null
+        ? null
+        : gidIndex();
   }
 
   private @Nullable Integer ownGidIndex() {
@@ -106,16 +120,25 @@ public record EngineFacts(
   }
 
   /** vLLM turns to Ray by itself for a replica that does not fit one pod. */
+  private boolean mayTurnToRay() {
+    return runs(Engine.vLLM)
+        && launch.flag("--nnodes", "-n").isEmpty()
+        && sizes.data().orElse(0) == 1;
+  }
+
+  private boolean isSeenToSpanPodsOverRay() {
+    return (launch.usesRay() || mayTurnToRay()) && ncclLeavesPod();
+  }
+
   private boolean spansPodsOverRay(RankLayout layout) {
-    boolean implied =
-        runs(Engine.vLLM) && launch.flag("--nnodes", "-n").isEmpty() && sizes.data().orElse(0) == 1;
-    return layout.sized() ? layout.pods() > 1 && (launch.usesRay() || implied) : launch.usesRay();
+    return layout.sized()
+        ? layout.pods() > 1 && (launch.usesRay() || mayTurnToRay())
+        : launch.usesRay();
   }
 
   /** Whether Ray would copy this pod's NIC names to pods that may have other ones. */
   boolean rayWouldCopyWrongNames(@Nullable PodPlan plan) {
-    return plan != null
-        && spansPodsOverRay(plan.layout())
+    return (plan == null ? isSeenToSpanPodsOverRay() : spansPodsOverRay(plan.layout()))
         && (hasOwnNics() || !settings.oneKindOfNode());
   }
 
@@ -172,7 +195,7 @@ public record EngineFacts(
     return plan != null
         && isOn(plan, LinkLayer.Ethernet)
         && container.devices().network() == EngineContainer.Network.Pod
-        && !container.devices().mayClaimNics();
+        && !container.devices().mayBringNics();
   }
 
   /** Whether one instance is seen to take several pods, or to send caches or weights over NCCL. */

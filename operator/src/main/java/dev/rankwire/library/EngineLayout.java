@@ -163,14 +163,20 @@ public record EngineLayout(
   public boolean isSettledOn(Machine machine) {
     EngineContainer.Devices devices = container.devices();
     return hasAllGpusOf(machine)
-        && (devices.rdmaAccess() || !devices.mayClaimNics())
+        && (devices.rdmaAccess() || !devices.mayBringNics())
         && !setup.facts().gidIndexDiffersByPod();
   }
 
-  /** A plan that is right whichever GPUs the pod gets: each has all the node's compute NICs. */
-  public PodPlan onAnyGpus(NodePlan node) {
-    List<Nic> all = node.nics();
+  /**
+   * A plan that is right for every pod on this kind of node. Where a pod may get any of its GPUs,
+   * each of them has all the compute NICs.
+   */
+  public PodPlan forEveryPod(NodePlan node) {
     PodPlan example = onFirstGpus(node);
+    if (hasAllGpusOf(node.machine())) {
+      return example;
+    }
+    List<Nic> all = node.nics();
     return new PodPlan(
         node,
         example.visible().stream()

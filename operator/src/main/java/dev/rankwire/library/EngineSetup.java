@@ -56,7 +56,7 @@ public final class EngineSetup {
       }
       LibrarySetup setup = setupOf(library);
       libraries.put(library, setup);
-      if (setup.selectors().stream().anyMatch(facts::userSets) || mountsConfigOf(setup)) {
+      if (setup.selectors().stream().anyMatch(facts::userSets) || hasOwnConfigFile(setup)) {
         overridden.add(library);
       } else {
         selectors.addAll(setup.rankSelectors());
@@ -87,8 +87,9 @@ public final class EngineSetup {
     };
   }
 
-  private boolean mountsConfigOf(LibrarySetup setup) {
-    return facts.container().mountPaths().stream()
+  private boolean hasOwnConfigFile(LibrarySetup setup) {
+    return Stream.concat(
+            facts.container().mountPaths().stream(), facts.launch().filesWritten().stream())
         .anyMatch(
             path ->
                 setup.configFileNames().stream().anyMatch(path.replaceFirst("/$", "")::endsWith));
@@ -186,9 +187,8 @@ public final class EngineSetup {
     libraries.forEach((library, setup) -> all.addAll(warnings(library, setup, plan)));
     if (libraries.containsKey(Library.Mooncake)) {
       all.addAll(mooncake.ownDeviceWarnings(plan));
-    } else {
-      mooncake.ifLeftOut().ifPresent(all::add);
     }
+    all.addAll(new LaunchWarnings(facts).ofDanglingReferences(variables()));
     all.addAll(rankDevices.warnings(plan));
     return all.stream().distinct().toList();
   }

@@ -3,9 +3,12 @@ package dev.rankwire.library;
 import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.hardware.Vendor;
+import dev.rankwire.plan.Engine;
 import dev.rankwire.plan.PodPlan;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a container's launch and devices may do to the injection as a whole. */
@@ -49,6 +52,30 @@ record LaunchWarnings(EngineFacts facts) {
               "Ray copies the head pod's NCCL_* and UCX_* variables to pods whose NICs may have other names, so those lists are left out. To get them, declare the one kind of node that the group runs on."));
     }
     return warnings;
+  }
+
+  /** Kubernetes passes a reference to a variable that is not set on to the engine, as it is. */
+  List<Finding> ofDanglingReferences(List<Variable> injected) {
+    String addMooncake = "Add Mooncake to libraries.";
+    String addFbgemm = "Add FBGEMM to libraries, beside the others that you use.";
+    Map<String, String> fixes = new LinkedHashMap<>();
+    fixes.put("RANKWIRE_DEVICE_NAME", addMooncake);
+    fixes.put(
+        "RANKWIRE_GPU_DEVICES",
+        facts.runs(Engine.SGLang)
+            ? addMooncake
+            : "Only SGLang takes that map. Refer to RANKWIRE_NICS.");
+    fixes.put("RANKWIRE_WARP_SIZE", addFbgemm);
+    fixes.put("RANKWIRE_ITEMS_PER_WARP", addFbgemm);
+    injected.forEach(variable -> fixes.remove(variable.name()));
+    return fixes.entrySet().stream()
+        .filter(fix -> facts.launch().refersTo(fix.getKey()) && !facts.userSets(fix.getKey()))
+        .map(
+            fix ->
+                unverified(
+                    "The command refers to %s, which is not injected. %s"
+                        .formatted(fix.getKey(), fix.getValue())))
+        .toList();
   }
 
   /** About what a pod spec hides and the wrapper would see. */

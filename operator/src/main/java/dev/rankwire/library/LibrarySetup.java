@@ -12,7 +12,10 @@ public interface LibrarySetup {
   /** The variables that choose its devices. If the user sets one, we write none of its own. */
   List<String> selectors();
 
-  /** The names of its config files, which our variables would beat. Mounting one selects too. */
+  /**
+   * The names of its config files, which our variables would beat. Mounting or writing one selects
+   * too.
+   */
   default List<String> configFileNames() {
     return List.of();
   }

@@ -1,6 +1,6 @@
 package dev.rankwire.library;
 
-/** Whether our settings for a library take effect. */
+/** Whether Rankwire's settings for a library take effect. */
 public enum LibraryState {
   /** We configure it, and the launch is seen to use it. */
   Active,

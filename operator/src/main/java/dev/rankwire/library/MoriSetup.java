@@ -59,13 +59,16 @@ record MoriSetup(EngineFacts facts) implements LibrarySetup {
   }
 
   Optional<Finding> problem() {
-    return flag(facts.launch())
-        .filter(devices -> devices.chars().matches("(?s)[{\"].*|.*\\.json"))
+    Optional<Text> flag = flag(facts.launch());
+    String source = flag.isPresent() ? FLAG : DEVICES;
+    return flag.or(() -> facts.launch().variable(DEVICES))
+        .filter(
+            devices -> use() == Evidence.Yes && devices.chars().matches("(?s)[{\"].*|.*\\.json"))
         .map(
             devices ->
                 new Finding(
                     Reason.DeviceNameShadowed,
-                    "SGLang's MoRI backend takes a list, and matches a map to no NIC. Remove %1$s, or write %1$s=$(RANKWIRE_NICS)"
-                        .formatted(FLAG)));
+                    "MoRI takes a list, and matches a map to no NIC. Remove %1$s, or write %1$s=$(RANKWIRE_NICS)"
+                        .formatted(source)));
   }
 }

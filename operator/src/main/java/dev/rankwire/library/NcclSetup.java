@@ -59,17 +59,27 @@ record NcclSetup(EngineFacts facts) implements LibrarySetup {
 
   @Override
   public Evidence use() {
-    if (disabledBy().isPresent()) {
+    // Within one NVLink domain, pods need no NIC to reach each other.
+    boolean nvlinkOnly =
+        !facts.hasRdmaAccess()
+            && facts.launch().variable("NCCL_MNNVL_ENABLE").filter(Text::isTrue).isPresent();
+    if (disabledBy().isPresent() || nvlinkOnly) {
       return Evidence.No;
     }
-    Optional<Parallelism> sizes = facts.sizes().parallelism();
-    if (sizes.isEmpty() || !facts.launch().engineFound()) {
+    if (!facts.launch().engineFound()) {
       return Evidence.Maybe;
     }
-    if (sizes.get().worldSize() == 1 && !facts.ncclLeavesPod()) {
+    if (facts.ncclLeavesPod()) {
+      return Evidence.Yes;
+    }
+    Optional<Parallelism> sizes = facts.sizes().parallelism();
+    if (sizes.isEmpty()) {
+      return Evidence.Maybe;
+    }
+    if (sizes.get().worldSize() == 1) {
       return facts.launch().incomplete() ? Evidence.Maybe : Evidence.No;
     }
-    return Evidence.of(facts.hasRdmaAccess() || facts.ncclLeavesPod());
+    return Evidence.of(facts.hasRdmaAccess());
   }
 
   private Optional<String> disabledBy() {
@@ -101,6 +111,7 @@ record NcclSetup(EngineFacts facts) implements LibrarySetup {
 
   @Override
   public boolean takesValues(@Nullable PodPlan plan) {
-    return LibrarySetup.super.takesValues(plan) || facts.settings().tcpInterface() != null;
+    return (facts.isWorthConfiguring(use()) && canUse(plan))
+        || facts.settings().tcpInterface() != null;
   }
 }

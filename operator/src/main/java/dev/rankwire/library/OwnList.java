@@ -12,7 +12,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,10 +23,16 @@ import org.jspecify.annotations.Nullable;
  * A list of NICs that the user wrote.
  *
  * @param source the variable or flag that holds it
+ * @param ports those that it gives each name, if any
  * @param excludes whether it names the NICs to leave out
  * @param byPrefix whether each name also takes the longer ones that start with it
  */
-public record OwnList(String source, List<String> names, boolean excludes, boolean byPrefix) {
+public record OwnList(
+    String source,
+    List<String> names,
+    Map<String, Set<String>> ports,
+    boolean excludes,
+    boolean byPrefix) {
   private static final Pattern TCP_INTERFACE =
       Pattern.compile("(eth|en[a-z]?|bond|net|ib|br|vlan)\\d.*|lo");
   private static final Pattern RDMA_DEVICE =
@@ -68,21 +76,21 @@ public record OwnList(String source, List<String> names, boolean excludes, boole
   /** Reads {@code ^=a:1,b}, and entries such as {@code 0:a:1} that have numbers around the name. */
   public static OwnList parse(String source, String text) {
     if (text.equals("all")) {
-      return new OwnList(source, List.of(), true, false);
+      return new OwnList(source, List.of(), Map.of(), true, false);
     }
-    List<String> names =
-        Stream.of(text.replaceFirst("^\\^?=?", "").split(","))
-            .flatMap(
-                entry ->
-                    Stream.of(entry.strip().split(":"))
-                        .filter(piece -> !piece.matches("\\d*+"))
-                        .limit(1))
-            .distinct()
-            .toList();
+    Map<String, Set<String>> ports = new LinkedHashMap<>();
+    for (String entry : text.replaceFirst("^\\^?=?", "").split(",", -1)) {
+      List<String> pieces =
+          Stream.of(entry.strip().split(":")).dropWhile(piece -> piece.matches("\\d*+")).toList();
+      if (!pieces.isEmpty()) {
+        Set<String> given = ports.computeIfAbsent(pieces.get(0), name -> new TreeSet<>());
+        pieces.stream().skip(1).limit(1).filter(port -> port.matches("\\d++")).forEach(given::add);
+      }
+    }
     boolean byPrefix =
         source.equals("NVSHMEM_HCA_PREFIX")
             || (source.equals("NCCL_IB_HCA") && !text.matches("(?s)\\^?=.*"));
-    return new OwnList(source, names, text.startsWith("^"), byPrefix);
+    return new OwnList(source, List.copyOf(ports.keySet()), ports, text.startsWith("^"), byPrefix);
   }
 
   private boolean matches(String name, Nic nic) {
@@ -91,6 +99,11 @@ public record OwnList(String source, List<String> names, boolean excludes, boole
 
   public boolean takes(Nic nic) {
     return excludes != names.stream().anyMatch(name -> matches(name, nic));
+  }
+
+  private boolean namesAnotherPortOf(Nic nic) {
+    Set<String> given = ports.getOrDefault(nic.name(), Set.of());
+    return !excludes && !given.isEmpty() && !given.contains(String.valueOf(nic.port()));
   }
 
   boolean namesOnlyTcpInterfaces() {
@@ -144,6 +157,10 @@ public record OwnList(String source, List<String> names, boolean excludes, boole
     List<Nic> missing = needed.stream().filter(nic -> !takes(nic)).toList();
     if (!missing.isEmpty()) {
       faults.add("misses " + Nics.names(missing));
+    }
+    List<Nic> onOtherPorts = node.nics().stream().filter(this::namesAnotherPortOf).toList();
+    if (!onOtherPorts.isEmpty()) {
+      faults.add("names other ports than " + Nics.withPorts(onOtherPorts));
     }
     return faults;
   }

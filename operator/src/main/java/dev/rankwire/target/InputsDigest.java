@@ -2,7 +2,7 @@ package dev.rankwire.target;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rankwire.inject.Containers;
+import dev.rankwire.inject.PodDevices;
 import dev.rankwire.inject.PodTemplate;
 import dev.rankwire.inject.Quantities;
 import dev.rankwire.inject.Settings;
@@ -121,7 +121,7 @@ record InputsDigest(Settings settings, Workload own, Map<String, List<EngineCont
             "envFrom",
             !container.path("envFrom").isEmpty(),
             "secondaryNetwork",
-            Containers.hasSecondaryNetwork(pod),
+            PodDevices.hasSecondaryNetwork(pod),
             "podClaims",
             !pod.json().at("/spec/resourceClaims").isEmpty())
         .forEach(

@@ -170,7 +170,7 @@ class ExamplesTest {
       textBlock =
           """
           lws-argv              | DeviceNameShadowed | OwnListSuspect NothingToInject | 16 ranks on 2 pods | Mooncake=Overridden, UCC=Unused, UCX=Unused, NCCL=Overridden
-          size-from-webhook     |                    |                                | sizes unknown      | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Unknown
+          size-from-webhook     |                    |                                | sizes unknown      | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active
           nic-list-variable     |                    | NoRdmaAccess                   | 8 ranks on 1 pod   | Mooncake=Active, UCC=Unused, UCX=Unused, NCCL=Unused
           wide-expert-parallel  |                    | OwnListSuspect                 | 16 ranks on 2 pods | UCX=Active, NCCL=Overridden, NVSHMEM=Overridden, DeepEP=Overridden
           exports-what-is-unset |                    |                                | 8 ranks on 1 pod   | Mooncake=Unused, UCC=Unused, UCX=Unused, NCCL=Active

@@ -79,7 +79,7 @@ class CommonRailPropertyTest {
     EngineLayout engine = settings.layOut(container, settings.nodeTypes());
     NodePlan node = settings.nodeTypes().get(0).plan();
     PodPlan plan =
-        random.nextInt(8) == 0 ? engine.onAnyGpus(node) : engine.on(node, own.subList(0, gpus));
+        random.nextInt(8) == 0 ? engine.forEveryPod(node) : engine.on(node, own.subList(0, gpus));
     Map<String, String> env = new EnginePlan(engine, plan, true).env();
     for (Rank rank : plan.layout().ranks()) {
       Map<String, String> lists = new HashMap<>();

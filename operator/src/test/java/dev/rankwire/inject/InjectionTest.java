@@ -9,6 +9,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Finding;
 import dev.rankwire.Refusal;
 import dev.rankwire.launch.EngineContainer;
+import dev.rankwire.library.Library;
+import dev.rankwire.library.LibraryState;
 import dev.rankwire.manifest.Resources;
 import dev.rankwire.support.Fixtures;
 import java.util.List;
@@ -334,5 +336,60 @@ class InjectionTest {
                     .env()
                     .get("RANKWIRE_WARP_SIZE"))
         .containsExactly("64", "32");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          vllm serve m --config /c.yaml                             | nvidia.com/gpu: 1                        | Template NoRdmaAccess NothingToInject
+          sglang serve --tp 2 $MORE                                 | nvidia.com/gpu: 2                        | Template NoRdmaAccess NothingToInject
+          sglang serve --tp 2 $MORE                                 | nvidia.com/gpu: 2, rdma/ib: 1            | PerPod
+          python3 -m dynamo.vllm --connector kvbm                   | nvidia.com/gpu: 1, rdma/ib: 1            | Template NothingToInject
+          python3 -m dynamo.vllm --connector kvbm nixl              | nvidia.com/gpu: 1, rdma/ib: 1            | PerPod
+          vllm serve m --kv-transfer-config.kv_connector $CONNECTOR | nvidia.com/gpu: 1, rdma/ib: 1            | PerPod
+          sglang serve --tp 8 --disaggregation-mode decode          | nvidia.com/gpu: 8, vpc.amazonaws.com/efa: 4 | Template NothingToInject
+          """)
+  void podsRestartOnlyIfALibraryMayUseTheValues(String script, String limits, String verdict) {
+    assertThat(verdict(DGX, pod(script, "resources: {limits: {" + limits + "}}", "")))
+        .isEqualTo(verdict);
+  }
+
+  @Test
+  void aConnectorThatIsKnownOnlyAtRunTimeMayBeNixl() {
+    String script =
+        "vllm serve m -tp 8 --kv-transfer-config \"{\\\"kv_connector\\\": \\\"$NAME\\\"}\"";
+    assertThat(plan(DGX, pod(script, NODE, "")).libraries())
+        .containsEntry(Library.UCX, LibraryState.Unknown);
+  }
+
+  @Test
+  void aMultusNetworkIsNoProofOfANic() {
+    ObjectNode pod = pod(NIXL, "resources: {limits: {nvidia.com/gpu: 8}}", "");
+    pod.withObject("/metadata/annotations").put("k8s.v1.cni.cncf.io/networks", "storage");
+    assertThat(verdict(DGX, pod)).isEqualTo("PerPod");
+  }
+
+  @Test
+  void aCloudsOwnSecondNetworkGivesAnAddressOnTheFabric() {
+    ObjectNode pod = pod(NIXL, NODE, "");
+    pod.withObject("/metadata/annotations").put("k8s.volcengine.com/pod-networks", "[]");
+    assertThat(verdict(ROCE, pod)).isEqualTo("Template");
+    assertThat(plan(ROCE, pod).env()).containsKey("UCX_NET_DEVICES");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"16, Template Unverified NothingToInject", "8, PerPod"})
+  void listsThatRayWouldSpoilAreGivenUpBeforeAnyRestart(int tp, String verdict) {
+    String script = "ray start --head; vllm serve m -tp " + tp;
+    assertThat(verdict("topology: {discover: {}}", pod(script, NODE, ""))).isEqualTo(verdict);
+  }
+
+  @Test
+  void podsInOneNvlinkDomainNeedNoNic() {
+    String script = "NCCL_MNNVL_ENABLE=1 sglang serve --tp 8 --nnodes 2";
+    assertThat(verdict(DGX, pod(script, "resources: {limits: {nvidia.com/gpu: 4}}", "")))
+        .isEqualTo("Template NothingToInject");
   }
 }

@@ -330,4 +330,15 @@ class EngineSetupTest {
     assertThat(Pod.vllm(8, "").with(p -> p.tune = Map.of(transport, tuning)).verdict())
         .isEqualTo(valid ? "fine" : "refused InvalidSpec");
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "echo NCCL_IB_HCA=ib0 >>/etc/nccl.conf, Overridden",
+    "cp /site/nccl ~/.nccl.conf, Overridden",
+    "cat /etc/nccl.conf >/dev/stderr, Active",
+    "true # >/etc/nccl.conf, Active"
+  })
+  void aConfigFileThatTheCommandWritesIsTheUsersChoice(String first, LibraryState state) {
+    assertThat(new Pod(first + "\nvllm serve m -tp 8").state(Library.NCCL)).isEqualTo(state);
+  }
 }

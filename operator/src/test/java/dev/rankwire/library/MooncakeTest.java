@@ -128,7 +128,12 @@ class MooncakeTest {
           TRANSFER '{"kv_connector":"LMCacheConnectorV1"}' | LMCACHE_CONFIG_FILE=/l.yaml | Unverified
           TRANSFER '{"kv_connector":"LMCacheConnectorV1"}' | LMCACHE_REMOTE_URL=redis://cache | fine
           TRANSFER '{"kv_connector":"MooncakeConnector","kv_connector_extra_config":{"device_name":"EIGHT"}}' | | fine
-          TRANSFER.kv_connector MooncakeConnector | | fine
+          TRANSFER.kv_connector MooncakeConnector | | DeviceNameShadowed
+          TRANSFER.kv_connector MooncakeConnector TRANSFER.kv_connector_extra_config.device_name=EIGHT | | fine
+          TRANSFER.kv_connector MooncakeConnector TRANSFER.kv_connector_extra_config.device_name $RANKWIRE_DEVICE_NAME | | fine
+          --served-model-name $RANKWIRE_GPU_DEVICES | | Unverified
+          --max-num-seqs $RANKWIRE_WARP_SIZE | | Unverified
+          --max-num-seqs $RANKWIRE_WARP_SIZE | RANKWIRE_WARP_SIZE=32 | fine
           """)
   void judgesVllm(String flags, String variable, String verdict) {
     assertThat(Pod.vllm(8, spelled(flags)).env(variable).verdict()).isEqualTo(verdict);
@@ -373,5 +378,49 @@ class MooncakeTest {
     assertThatThrownBy(() -> fill(contents))
         .isInstanceOf(Refusal.class)
         .hasMessageContaining("/m.json");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "sglang:v0.5.18, '', fine",
+    "sglang:v0.5.5, '', EngineVersion",
+    "sglang:v0.5.18, --enable-mm-global-cache, DeviceNameShadowed"
+  })
+  void anOwnMapIsRightOnlyWhereItIsParsed(String image, String flags, String verdict) {
+    Pod pod = Pod.sglang(1, Pod.HICACHE + " " + flags).env("MOONCAKE_DEVICE", "{\"0\":\"ib0\"}");
+    assertThat(pod.with(p -> p.image = image).verdict()).isEqualTo(verdict);
+  }
+
+  @Test
+  void vllmParsesNoMap() {
+    String config =
+        "{\"kv_connector\":\"MooncakeConnector\",\"kv_connector_extra_config\":{\"device_name\":\"{\\\"0\\\":\\\"ib0\\\"}\"}}";
+    assertThat(Pod.vllm(1, "--kv-transfer-config '" + config + "'").verdict())
+        .isEqualTo("DeviceNameShadowed");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "envsubst </template >/m.json, true",
+    "echo {} | tee \"$SGLANG_HICACHE_MOONCAKE_CONFIG_PATH\", true",
+    "cp /template /m.json, true",
+    "cp /m.json /m.json.old, false",
+    "cat /m.json >/m.json.old, false"
+  })
+  void aFileThatTheCommandWritesIsNotLeftToTheWrapper(String first, boolean written) {
+    Pod pod =
+        new Pod(first + "; sglang serve --tp 8 " + Pod.HICACHE)
+            .env("SGLANG_HICACHE_MOONCAKE_CONFIG_PATH", "/m.json");
+    assertThat(pod.setup().configFiles()).hasSize(written ? 0 : 1);
+    assertThat(pod.verdict().equals("Unverified")).isEqualTo(written);
+    // A template that Rankwire cannot see may refer to it.
+    assertThat(pod.injected()).containsKey("RANKWIRE_DEVICE_NAME");
+  }
+
+  @Test
+  void lmCachesConfigMattersOnlyWithAnRdmaDevice() {
+    Pod pod = Pod.vllm(1, "--connector lmcache").env("LMCACHE_CONFIG_FILE=/l.yaml");
+    assertThat(pod.verdict()).isEqualTo("Unverified");
+    assertThat(pod.with(p -> p.rdmaAccess = false).verdict()).isEqualTo("fine");
   }
 }

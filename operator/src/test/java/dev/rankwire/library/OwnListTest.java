@@ -34,6 +34,7 @@ class OwnListTest {
           MORI_RDMA_DEVICES=ib10                      |
           NCCL_IB_HCA=ib0,ib1                   | NCCL_IB_HCA takes ib10, which the plan leaves out (slower)
           NCCL_IB_HCA==ib0:1                    | misses ib1
+          UCX_NET_DEVICES=ib0:1,ib1:2           | names other ports than ib1:1
           NCCL_IB_HCA=^=ib1,ib10                | misses ib1
           NCCL_IB_HCA==ib0,ib1,ib9              | names ib9, which the node lacks
           UCX_NET_DEVICES=all                   | takes ib10
@@ -88,5 +89,12 @@ class OwnListTest {
     assertThat(warnings(nixl, nixl.plan())).contains("SharedNic", "perRankEnv: PythonHook");
     assertThat(warnings(byNumber, byNumber.plan()))
         .contains("OwnListSuspect", "GPU1 ib1", "GPU4 ib0");
+  }
+
+  @Test
+  void moriTakesNoMapInItsVariableEither() {
+    Pod pod =
+        Pod.sglang(8, "--moe-a2a-backend mori").env("MORI_RDMA_DEVICES=$(RANKWIRE_GPU_DEVICES)");
+    assertThat(pod.verdict()).isEqualTo("DeviceNameShadowed");
   }
 }

@@ -112,4 +112,22 @@ class RailsTest {
         .doesNotContainKeys(
             "NCCL_IB_GID_INDEX", "UCX_IB_GID_INDEX", "NCCL_IB_HCA", "UCX_NET_DEVICES");
   }
+
+  @Test
+  void aPodsGidIndexIsKeptFromTheRayThatVllmTurnsToByItself() {
+    Pod pod =
+        onTwoGpus(Pod.vllm(4, ""))
+            .with(p -> p.observed = new EngineContainer.Observed(Map.of(), 7, false));
+    assertThat(pod.injected())
+        .containsKey("NCCL_IB_HCA")
+        .doesNotContainKeys("NCCL_IB_GID_INDEX", "UCX_IB_GID_INDEX");
+  }
+
+  @Test
+  void anOwnMooncakeListStillKeepsToOneRail() {
+    Pod pod = Pod.sglang(8, Pod.HICACHE).env("MOONCAKE_DEVICE", Pod.ALL_NICS).rails(Rails.Isolated);
+    assertThat(pod.injected())
+        .containsEntry("MC_ENABLE_DEST_DEVICE_AFFINITY", "1")
+        .doesNotContainKey("MOONCAKE_DEVICE");
+  }
 }

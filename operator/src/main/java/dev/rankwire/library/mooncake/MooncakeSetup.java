@@ -137,10 +137,15 @@ public final class MooncakeSetup implements LibrarySetup {
 
   @Override
   public List<Variable> keptWhenOverridden() {
-    return variables().stream()
-        .filter(variable -> List.of(DEVICE_NAME, GPU_DEVICES, HOSTNAME).contains(variable.name()))
-        .filter(variable -> facts.launch().refersTo(variable.name()))
-        .toList();
+    return variables().stream().filter(variable -> isKeptWhenOverridden(variable.name())).toList();
+  }
+
+  /** The user's own list keeps to one rail only with the affinity. */
+  private boolean isKeptWhenOverridden(String name) {
+    return name.equals(SAME_NAME_AFFINITY)
+        ? use.used != Evidence.No && !facts.userSets(name)
+        : List.of(DEVICE_NAME, GPU_DEVICES, HOSTNAME).contains(name)
+            && facts.launch().refersTo(name);
   }
 
   @Override
@@ -150,7 +155,7 @@ public final class MooncakeSetup implements LibrarySetup {
 
   @Override
   public boolean canUse(@Nullable PodPlan plan) {
-    return use.readsPlannedNics || facts.hasRdmaAccess();
+    return use.readsPlannedNics || (facts.hasRdmaAccess() && !facts.container().devices().efa());
   }
 
   @Override
@@ -164,7 +169,7 @@ public final class MooncakeSetup implements LibrarySetup {
         isIsolated()
             || facts.settings().gidIndex() != null
             || facts.settings().trafficClass() != null;
-    return use.readsPlannedNics || (fabric && use.used != Evidence.No);
+    return (use.readsPlannedNics || fabric) && facts.isWorthConfiguring(use.used);
   }
 
   @Override
@@ -179,13 +184,37 @@ public final class MooncakeSetup implements LibrarySetup {
 
   public List<Finding> problems(@Nullable PodPlan plan) {
     List<Finding> problems = new ArrayList<>(use.problems);
-    use.ownDevices.forEach(own -> own.problem(plan, facts).ifPresent(problems::add));
-    boolean ownGpuMap =
-        use.ownDevices.stream().anyMatch(own -> !own.byRank() && own.value().startsWith("{"));
-    if (ownGpuMap && !takesGpuMap()) {
-      problems.add(tooOldForGpuMap("The ib-device flag has one. Write $(RANKWIRE_NICS) there"));
+    for (OwnDevices own : use.ownDevices) {
+      mapThatIsNotParsed(own).or(() -> own.problem(plan, facts)).ifPresent(problems::add);
     }
     return problems;
+  }
+
+  /** A map of the user's, where Mooncake would get it as the name of one NIC. */
+  private Optional<Finding> mapThatIsNotParsed(OwnDevices own) {
+    if (!own.value().startsWith("{")) {
+      return Optional.empty();
+    }
+    if (!own.byRank()) {
+      return takesGpuMap()
+          ? Optional.empty()
+          : Optional.of(
+              tooOldForGpuMap("The ib-device flag has one. Write $(RANKWIRE_NICS) there"));
+    }
+    if (!facts.runs(Engine.SGLang) || (use.needsPlainList && own.source().equals(DEVICE))) {
+      return Optional.of(
+          new Finding(
+              Reason.DeviceNameShadowed,
+              "%s is a map, and this launch takes only a list there. %s"
+                  .formatted(own.source(), own.fix())));
+    }
+    return SglangReleases.takesRankMap(facts.container())
+        ? Optional.empty()
+        : Optional.of(
+            new Finding(
+                Reason.EngineVersion,
+                "%s is a map, which SGLang takes only from v0.5.6. %s"
+                    .formatted(own.source(), own.fix())));
   }
 
   private Finding tooOldForGpuMap(String rest) {
@@ -217,19 +246,6 @@ public final class MooncakeSetup implements LibrarySetup {
         this::deviceName,
         plan -> secondEngine(plan).isPresent(),
         unfilled);
-  }
-
-  /** For a resource whose libraries leave Mooncake out. */
-  public Optional<Finding> ifLeftOut() {
-    return Stream.of(DEVICE_NAME, GPU_DEVICES)
-        .filter(facts.launch()::refersTo)
-        .findFirst()
-        .map(
-            name ->
-                new Finding(
-                    Reason.Unverified,
-                    "The command refers to %s, which is not injected. Add Mooncake to libraries."
-                        .formatted(name)));
   }
 
   /** About the user's own devices, which stand whether or not we configure the rest. */
@@ -268,7 +284,7 @@ public final class MooncakeSetup implements LibrarySetup {
         warnings.add(
             new Finding(
                 Reason.Unverified,
-                "%s cannot be read as one list of GPU numbers, so each rank gets all of the pod's NICs. For each rank to get its own, write it out, as in %s."
+                "%s cannot be read as one list of GPU numbers, so each rank gets all of the pod's NICs. For each rank to get its own, start one engine in the container and write the value out, as in %s."
                     .formatted(name, name.startsWith("--") ? name + " 2" : name + "=0,1,2,3")));
       }
       if (!facts.sizes().areKnownAtStart()) {

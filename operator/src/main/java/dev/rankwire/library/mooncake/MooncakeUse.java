@@ -110,7 +110,10 @@ final class MooncakeUse {
     boolean runs =
         facts.launch().selects("lmcache") == Evidence.Yes
             || invocation.flags().has("--enable-lmcache");
-    if (runs && mayUseStore && invocation.variable(VllmMooncake.CONFIG_PATH).isEmpty()) {
+    if (runs
+        && mayUseStore
+        && facts.hasRdmaAccess()
+        && invocation.variable(VllmMooncake.CONFIG_PATH).isEmpty()) {
       note(Evidence.Maybe);
       unverified(
           Text.UNKNOWN,
@@ -137,9 +140,15 @@ final class MooncakeUse {
     }
   }
 
-  /** Whether the user narrows the NICs that Mooncake finds by itself, so that it needs no list. */
-  boolean isFiltered() {
-    return MooncakeSetup.FILTERS.stream().anyMatch(facts::userSets);
+  /**
+   * Whether Mooncake may find wrong NICs by itself. It cannot if the user filters them, or on EFA,
+   * where a pod uses all that it is given. With no RDMA device, a list would keep the engine from
+   * starting.
+   */
+  boolean needsDeviceList() {
+    return facts.hasRdmaAccess()
+        && !facts.container().devices().efa()
+        && MooncakeSetup.FILTERS.stream().noneMatch(facts::userSets);
   }
 
   /** Says why the JSON in a flag that configures Mooncake cannot be read. */
@@ -174,7 +183,7 @@ final class MooncakeUse {
       unverified(name, "The device_name in %s is known only at run time. %s".formatted(where, fix));
     } else if (!name.is("") && !Placeholders.occurIn(name)) {
       ownDevices.add(new OwnDevices("The device_name in " + where, name.chars(), true, fix));
-    } else if (facts.hasRdmaAccess() && !isFiltered()) {
+    } else if (needsDeviceList()) {
       shadowed(
           "Mooncake takes its NICs from %s, which does not use the planned ones. %s"
               .formatted(where, fix));
@@ -182,18 +191,31 @@ final class MooncakeUse {
     return false;
   }
 
-  /** Notes a file that Mooncake takes its devices from. {@code source} is a flag or a variable. */
-  void configFile(String source, Text path, ConfigFormat format, boolean certain) {
+  /**
+   * Notes a file that Mooncake takes its devices from, and returns whether it gets the planned
+   * ones. {@code source} is a flag or a variable.
+   */
+  boolean configFile(String source, Text path, ConfigFormat format, boolean certain) {
     Evidence read = certain ? Evidence.Yes : Evidence.Maybe;
     note(read);
     // Named NICs that it cannot open, the store would not fall back to TCP.
     if (!facts.hasRdmaAccess()) {
-      return;
+      return false;
     }
     notePlanned(read);
-    // A script that reads our value is taken to write the file from it.
+    // A script that reads Rankwire's value is taken to write the file from it.
     if (facts.launch().refersTo("RANKWIRE_DEVICE_NAME")) {
-      return;
+      return true;
+    }
+    String line = format.line("device_name", "$RANKWIRE_DEVICE_NAME");
+    if (isWrittenByCommand(source, path)) {
+      if (!facts.launch().refersTo("RANKWIRE_NICS")) {
+        unverified(
+            Text.UNKNOWN,
+            "The command writes Mooncake's config file (%s), so Rankwire can neither check nor fill it. Have the command write %s into it."
+                .formatted(source, line));
+      }
+      return false;
     }
     EngineContainer container = facts.container();
     boolean redirectable =
@@ -208,7 +230,14 @@ final class MooncakeUse {
       unverified(
           path.isKnownAtStart() ? Text.FROM_ENVIRONMENT : Text.UNKNOWN,
           "Mooncake may take its NICs from the file in %s, which Rankwire cannot fill. Give the file's full path, or have the command write %s into it."
-              .formatted(source, format.line("device_name", "$RANKWIRE_DEVICE_NAME")));
+              .formatted(source, line));
     }
+    return true;
+  }
+
+  /** Such a file does not exist yet when the wrapper runs. */
+  private boolean isWrittenByCommand(String source, Text path) {
+    return facts.launch().filesWritten().stream()
+        .anyMatch(file -> path.is(file) || file.matches("\\$[({]?" + source));
   }
 }

@@ -82,9 +82,12 @@ record SglangMooncake(EngineFacts facts, Invocation launch, MooncakeUse use) {
       }
     }
     if (file.isPresent()) {
-      use.configFile(CONFIG_PATH, file.get(), ConfigFormat.JSON, !extraMayWin);
-      use.storeReadsPlannedName = true;
-      readRdmaStore("");
+      if (use.configFile(CONFIG_PATH, file.get(), ConfigFormat.JSON, !extraMayWin)) {
+        use.storeReadsPlannedName = true;
+        readRdmaStore("");
+      } else if (facts.hasRdmaAccess()) {
+        use.checkDiscovery(launch);
+      }
     } else if (usesRdma(variable("MOONCAKE_PROTOCOL"), variable("MOONCAKE_STANDALONE_STORAGE"))) {
       if (store == Evidence.Yes && mayWorkOverTcp()) {
         use.note(store);
@@ -141,7 +144,7 @@ record SglangMooncake(EngineFacts facts, Invocation launch, MooncakeUse use) {
     String fix =
         "Remove that variable for the planned NICs, or keep it and leave Mooncake out of libraries.";
     if (own.is("")) {
-      if (reader == Evidence.Yes && facts.hasRdmaAccess() && !use.isFiltered()) {
+      if (reader == Evidence.Yes && use.needsDeviceList()) {
         use.shadowed("The container's empty MOONCAKE_DEVICE makes Mooncake open every NIC. " + fix);
       }
     } else if (own.isKnown() && !Placeholders.occurIn(own)) {
@@ -213,8 +216,7 @@ record SglangMooncake(EngineFacts facts, Invocation launch, MooncakeUse use) {
       }
     } else if (!devices.is("")) {
       use.ownDevices.add(new OwnDevices(flag, devices.chars(), false, fix));
-    } else if (facts.hasRdmaAccess() && !use.isFiltered()) {
-      // Without RDMA devices, the flag would keep SGLang from starting.
+    } else if (use.needsDeviceList()) {
       use.shadowed(
           "Mooncake's transfer engine is given no NICs, so it opens all of the node's. " + fix);
     }

@@ -15,20 +15,20 @@ public final class Claims {
 
   /**
    * The oldest wins. Timestamps have whole seconds, so a tie goes to the one that has already
-   * injected, {@code holder}, and else to the first name.
+   * injected, {@code injectedFor}, and else to the first name.
    */
-  public static Optional<String> winner(List<Claimant> claimants, String holder) {
+  public static Optional<String> winner(List<Claimant> claimants, String injectedFor) {
     return claimants.stream()
         .min(
             Comparator.comparing(Claimant::created)
-                .thenComparing(claimant -> !claimant.name().equals(holder))
+                .thenComparing(claimant -> !claimant.name().equals(injectedFor))
                 .thenComparing(Claimant::name))
         .map(Claimant::name);
   }
 
   public static void requireWinner(
-      String name, List<Claimant> claimants, String holder, Target target) {
-    String winner = winner(claimants, holder).orElse(name);
+      String name, List<Claimant> claimants, String injectedFor, Target target) {
+    String winner = winner(claimants, injectedFor).orElse(name);
     if (!winner.equals(name)) {
       throw new Refusal(
           Reason.TargetClaimed,

@@ -18,7 +18,7 @@ public final class Pause {
     return set.annotation(Names.PAUSED).isPresent() || strategyOwnership(set).isPresent();
   }
 
-  /** Where managedFields books the strategy as ours, as a JSON pointer. */
+  /** Where managedFields books the strategy as Rankwire's, as a JSON pointer. */
   public static Optional<String> strategyOwnership(Workload set) {
     JsonNode managers = set.metadata().path("managedFields");
     for (int i = 0; i < managers.size(); i++) {
@@ -30,7 +30,7 @@ public final class Pause {
     return Optional.empty();
   }
 
-  /** The user's own update strategy, while ours stands in its place. */
+  /** The user's own update strategy, while OnDelete stands in its place. */
   public static Optional<JsonNode> replacedStrategy(Workload set) {
     boolean holds = set.json().at("/spec/updateStrategy/type").asText().equals("OnDelete");
     return set.annotation(Names.PAUSED).filter(unused -> holds).flatMap(Json::parse);

@@ -54,7 +54,7 @@ record PodSummary(List<PodState> pods, List<PodState> upToDate, @Nullable LastRe
               Reason.PodsNotInjected,
               "created without what Rankwire adds, so with no NICs chosen: "
                   + list("pod", missing)
-                  + "; delete them, and their replacements will have it"));
+                  + "; delete them, and their replacements get it. If one does not, the operator's log says why"));
     }
     problems.addAll(reported(PodReports::problems, known));
     return problems;

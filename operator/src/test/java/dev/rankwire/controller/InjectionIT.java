@@ -288,7 +288,11 @@ class InjectionIT extends OperatorTestBase {
             .containsExactlyEntriesOf(env(engine(expected.json())));
         assertThat(live.at("/metadata/annotations").path(Names.RECORD).asText())
             .as("%s", example)
-            .isEqualTo(expected.annotation(Names.RECORD).orElseThrow());
+            .isEqualTo(
+                expected
+                    .annotation(Names.RECORD)
+                    .orElseThrow()
+                    .replace("\"rendered\":true", "\"rendered\":" + needsRender));
       }
     }
   }

@@ -232,6 +232,17 @@ class CheckTest {
   }
 
   @Test
+  void aSelectorDoesNotCoverAPodWhoseTemplateIsInjected() {
+    JsonNode rendered =
+        Fixtures.yaml(
+            Cli.run(stream(sglang("a", 8), resource("a", 8)), "render", "-f", "-").succeeded());
+    ObjectNode selector = Fixtures.selector("s", "app: a", "");
+    assertThat(engines(stream(podOf(sglang("a", 8), 0), selector)).at("/0/resource").asText())
+        .isEqualTo("s");
+    assertThat(engines(stream(podOf(rendered, 0), selector)).at("/0/resource").isNull()).isTrue();
+  }
+
+  @Test
   void emptyInputIsAFault() {
     assertThat(check("").status()).isEqualTo(1);
     assertThat(check("").out()).contains("standard input is empty");

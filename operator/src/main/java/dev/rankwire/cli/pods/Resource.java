@@ -3,6 +3,7 @@ package dev.rankwire.cli.pods;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rankwire.admission.Selection;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologySpec;
 import dev.rankwire.api.PodSelector;
@@ -87,7 +88,7 @@ public record Resource(String name, String namespace, String created, InferenceT
             .forEach(value -> labels.putIfAbsent(requirement.key(), value));
       }
     }
-    return selector.matches(labels);
+    return Selection.isSelectable(labels) && selector.matches(labels);
   }
 
   /** Whether it would cover a draft if its controller added the labels that it lacks. */

@@ -70,7 +70,10 @@ record EngineView(String pod, boolean alone, EnginePlan plan, Delivery delivery)
     EngineSummary summary = EngineSummary.of(settings, plan.container());
     out.println(
         Stream.of(
-                (requireNonNullElse(summary.engine(), "") + " " + summary.inWords()).strip(),
+                (requireNonNullElse(summary.engine(), "")
+                        + " "
+                        + (layout().sized() ? summary.inWords() : ""))
+                    .strip(),
                 layout().toString(),
                 plan.engine().gpu().vendor() + " GPUs",
                 plan.values() == EnginePlan.Values.NONE
@@ -87,7 +90,12 @@ record EngineView(String pod, boolean alone, EnginePlan plan, Delivery delivery)
           ifSized(rank.tpRank()),
           ifSized(rank.ppRank()),
           ifSized(rank.dpRank()),
-          rank.distance() == null && !rank.nics().isEmpty() ? "pinned" : rank.distance(),
+          rank.distance() == null
+                  && plan.plan() != null
+                  && plan.plan().gpusKnown()
+                  && !rank.nics().isEmpty()
+              ? "pinned"
+              : rank.distance(),
           rank.nics());
     }
     table.print(out);

@@ -80,7 +80,7 @@ public final class Names {
     return INIT_CONTAINERS.contains(name);
   }
 
-  static boolean isReservedVolume(String name) {
+  public static boolean isReservedVolume(String name) {
     return VOLUMES.contains(name) || name.startsWith("rankwire-host-");
   }
 

@@ -17,9 +17,11 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.LabelSelectorRequirement;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.Listable;
 import io.fabric8.kubernetes.client.dsl.MixedOperation;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
@@ -105,19 +107,29 @@ public final class Cluster {
   public void forEachPod(
       @Nullable String namespace, LabelSelector selector, Consumer<ObjectNode> action) {
     var all = trees(Pod.class);
-    var pods =
+    forEach(
         (namespace == null ? all.inAnyNamespace() : all.inNamespace(namespace))
-            .withLabelSelector(selector);
+            .withLabelSelector(selector),
+        action);
+  }
+
+  /** Hands over each node as a tree, a page at a time. */
+  public void forEachNode(Consumer<ObjectNode> action) {
+    forEach(trees(Node.class), action);
+  }
+
+  private void forEach(
+      Listable<GenericKubernetesResourceList> objects, Consumer<ObjectNode> action) {
     String next = null;
     do {
       GenericKubernetesResourceList page =
-          pods.list(new ListOptionsBuilder().withLimit(PAGE_SIZE).withContinue(next).build());
-      page.getItems().forEach(pod -> action.accept(tree(pod)));
+          objects.list(new ListOptionsBuilder().withLimit(PAGE_SIZE).withContinue(next).build());
+      page.getItems().forEach(object -> action.accept(tree(object)));
       next = page.getMetadata().getContinue();
     } while (next != null && !next.isEmpty());
   }
 
-  /** The same for a workload's own pods, whether or not they carry an injection. */
+  /** Hands over a workload's own pods, whether or not they carry an injection. */
   public void forEachPod(Workload workload, Consumer<ObjectNode> action) {
     forEachPod(
         workload.target().namespace(),

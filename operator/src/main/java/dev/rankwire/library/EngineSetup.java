@@ -27,6 +27,12 @@ import org.jspecify.annotations.Nullable;
  * plan} is null until the hardware is known.
  */
 public final class EngineSetup {
+  /** A warning that is given only while the kind of node is not known. */
+  public static final Finding RAY_COPIES_NAMES =
+      new Finding(
+          Reason.Unverified,
+          "Ray copies the head pod's NCCL_* and UCX_* variables to pods whose NICs may have other names, so those lists are left out. To get them, declare the one kind of node that the group runs on.");
+
   private static final Set<Library> ALWAYS =
       Set.of(Library.Mooncake, Library.UCC, Library.UCX, Library.NCCL);
 

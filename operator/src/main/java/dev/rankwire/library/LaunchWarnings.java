@@ -47,9 +47,7 @@ record LaunchWarnings(EngineFacts facts) {
               "The NICs are RoCE, and the pod has an address only on the pod network, so it has no GID and cannot connect over them; UCX keeps TCP. Write hostNetwork: true, or attach the fabric's network with k8s.v1.cni.cncf.io/networks"));
     }
     if (facts.hasVerbs(plan) && facts.rayWouldCopyWrongNames(plan) && !facts.hasOwnNics()) {
-      warnings.add(
-          unverified(
-              "Ray copies the head pod's NCCL_* and UCX_* variables to pods whose NICs may have other names, so those lists are left out. To get them, declare the one kind of node that the group runs on."));
+      warnings.add(EngineSetup.RAY_COPIES_NAMES);
     }
     return warnings;
   }

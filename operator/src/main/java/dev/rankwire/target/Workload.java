@@ -95,7 +95,7 @@ public record Workload(TargetKind kind, ObjectNode json) {
     }
   }
 
-  static Optional<JsonNode> controllerOf(JsonNode metadata) {
+  public static Optional<JsonNode> controllerOf(JsonNode metadata) {
     return metadata
         .path("ownerReferences")
         .valueStream()

@@ -243,6 +243,16 @@ class CheckTest {
   }
 
   @Test
+  void withoutHardwareNothingIsSaidOfWhatDiscoveryWouldDo() {
+    ObjectNode set = sglang("a", 8);
+    Fixtures.engine(set).putArray("command").add("vllm").add("serve");
+    Fixtures.engine(set).putArray("args").add("-tp=16").add("--distributed-executor-backend=ray");
+    assertThat(reasons(engines(stream(set)))).isEmpty();
+    ObjectNode discover = Fixtures.selector("s", "app: a", "topology: {discover: {}}");
+    assertThat(check(stream(set, discover)).out()).contains("Ray copies");
+  }
+
+  @Test
   void emptyInputIsAFault() {
     assertThat(check("").status()).isEqualTo(1);
     assertThat(check("").out()).contains("standard input is empty");

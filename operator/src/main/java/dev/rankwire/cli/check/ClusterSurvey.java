@@ -12,10 +12,8 @@ import dev.rankwire.cli.pods.Resource;
 import dev.rankwire.inject.WrapperSource;
 import dev.rankwire.kube.Cluster;
 import dev.rankwire.target.PodState;
+import dev.rankwire.topology.NodeFacts;
 import io.fabric8.kubernetes.api.model.LabelSelector;
-import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
-import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.NodeList;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.HttpURLConnection;
@@ -60,7 +58,15 @@ public final class ClusterSurvey {
     Hardware hardware = survey.hardware();
     Map<String, Optional<String>> byNode = new HashMap<>();
     if (hardware.needsNodeLabels()) {
-      ifAllowed("nodes", notes, () -> readNodes(client, hardware, byNode));
+      ifAllowed(
+          "nodes",
+          notes,
+          () ->
+              cluster.forEachNode(
+                  json -> {
+                    NodeFacts node = NodeFacts.of(json);
+                    byNode.put(node.name(), hardware.forNode(node.labels()));
+                  }));
     }
     notes.forEach(survey::addNote);
 
@@ -82,22 +88,6 @@ public final class ClusterSurvey {
           }
         });
     return survey;
-  }
-
-  private static void readNodes(
-      KubernetesClient client, Hardware hardware, Map<String, Optional<String>> byNode) {
-    String next = null;
-    do {
-      NodeList page =
-          client
-              .nodes()
-              .list(
-                  new ListOptionsBuilder().withLimit(Cluster.PAGE_SIZE).withContinue(next).build());
-      for (Node node : page.getItems()) {
-        byNode.put(node.getMetadata().getName(), hardware.forNode(node.getMetadata().getLabels()));
-      }
-      next = page.getMetadata().getContinue();
-    } while (next != null && !next.isEmpty());
   }
 
   /** Where the CRD is not installed, there is nothing to miss. */

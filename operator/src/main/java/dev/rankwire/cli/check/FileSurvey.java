@@ -42,6 +42,8 @@ public final class FileSurvey {
   private record Found(String file, Optional<Workload> workload, List<FoundPod> pods) {}
 
   /**
+   * Takes in one file.
+   *
    * @param inFolder whether it was only found in a folder, where Helm templates and other YAML are
    *     to be expected
    */

@@ -16,6 +16,7 @@ import dev.rankwire.inject.WorkloadPlan;
 import dev.rankwire.inject.WrapperSource;
 import dev.rankwire.launch.EngineContainer;
 import dev.rankwire.library.EngineLayout;
+import dev.rankwire.library.EngineSetup;
 import dev.rankwire.library.Library;
 import dev.rankwire.library.LibraryState;
 import java.util.List;
@@ -64,12 +65,7 @@ record Verdict(
           deliveryOf(basis, injection),
           plan.libraries(),
           plan.problems(),
-          // Its advice is to delete a resource.
-          plan.warnings().stream()
-              .filter(
-                  warning ->
-                      warning.reason() != Reason.NothingToInject || !basis.resource().isEmpty())
-              .toList());
+          plan.warnings().stream().filter(warning -> applies(warning, basis)).toList());
     } catch (Refusal refusal) {
       return new Verdict(
           container.name(),
@@ -81,6 +77,14 @@ record Verdict(
           List.of(refusal.finding()),
           List.of());
     }
+  }
+
+  /** These two are about a resource's choices, and mislead where nobody has made them. */
+  private static boolean applies(Finding warning, Basis basis) {
+    if (warning.reason() == Reason.NothingToInject) {
+      return !basis.resource().isEmpty();
+    }
+    return basis.settlesDelivery() || !warning.equals(EngineSetup.RAY_COPIES_NAMES);
   }
 
   private static @Nullable String deliveryOf(Basis basis, Injection injection) {

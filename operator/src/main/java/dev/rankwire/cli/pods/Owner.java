@@ -6,6 +6,7 @@ import dev.rankwire.api.TargetKind;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.target.PodState;
 import dev.rankwire.target.Target;
+import dev.rankwire.target.Workload;
 import java.util.stream.Stream;
 
 /** The object that a pod comes from. {@code namespace} is empty when a manifest gives none. */
@@ -24,11 +25,8 @@ public record Owner(String namespace, String kind, String name) {
     if (workload != null) {
       return new Owner(itself.namespace, workload.kind().name(), workload.name());
     }
-    return pod.at("/metadata/ownerReferences")
-        .valueStream()
-        .filter(owner -> owner.path("controller").asBoolean())
+    return Workload.controllerOf(pod.path("metadata"))
         .map(owner -> new Owner(itself.namespace, owner.path("kind").asText(), Json.name(owner)))
-        .findFirst()
         .orElse(itself);
   }
 

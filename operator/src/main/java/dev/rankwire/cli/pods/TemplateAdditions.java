@@ -28,7 +28,7 @@ final class TemplateAdditions {
       container
           .putArray("volumeMounts")
           .addAll(
-              mounts.stream().filter(mount -> !Json.name(mount).startsWith("rankwire-")).toList());
+              mounts.stream().filter(mount -> !Names.isReservedVolume(Json.name(mount))).toList());
       List<ObjectNode> env = Json.objects(container, "env");
       env.stream()
           .filter(variable -> Json.name(variable).equals("RANKWIRE_NICS"))

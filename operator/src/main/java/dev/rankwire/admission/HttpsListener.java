@@ -32,7 +32,7 @@ final class HttpsListener {
   static final int CONNECTIONS_PER_CLIENT = 256;
 
   /** The API server closes an idle connection after 90 s. Closing first could cut off a request. */
-  private static final Duration IDLE_CONNECTION = Duration.ofSeconds(120);
+  private static final Duration IDLE_CONNECTION = Duration.ofMinutes(2);
 
   private static final Duration IDLE_REQUEST = Duration.ofSeconds(10);
   private static final Duration DRAIN = Duration.ofSeconds(10);

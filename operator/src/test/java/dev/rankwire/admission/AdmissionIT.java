@@ -94,6 +94,7 @@ class AdmissionIT {
     List<ObjectNode> stored = firstRelease();
     ObjectNode set = stored.get(3);
     set.withObject("/metadata").remove("namespace");
+    withAccount(set.at("/spec/template"));
     ObjectNode resource = stored.get(1);
     String applied = Json.write(resource.path("spec"));
     // In Preview the reconciler leaves the workload as 0.1.0 wrote it, with no settings on it.
@@ -212,13 +213,13 @@ class AdmissionIT {
   void theVariablesOfWebhooksBeforeAndAfterItWinAndNothingIsAddedTwice() throws Exception {
     select("a", "a", "");
     HttpsListener before = otherWebhook("before", "NCCL_IB_HCA");
-    HttpsListener after = otherWebhook("zzz-after", "UCX_NET_DEVICES");
+    HttpsListener after = otherWebhook("zzz-after", "UCC_TLS");
     try {
       JsonNode literal = engine(create(pod("a", 8)));
       assertThat(literal.path("env")).extracting(Json::name).doesNotHaveDuplicates();
       assertThat(Fixtures.env(literal))
           .containsEntry("NCCL_IB_HCA", "before")
-          .containsEntry("UCX_NET_DEVICES", "zzz-after")
+          .containsEntry("UCC_TLS", "zzz-after")
           .containsEntry("RANKWIRE_NICS", Fixtures.DGX_NICS);
       JsonNode wrapped = create(pod("a", 2));
       assertWrapped(wrapped);
@@ -231,9 +232,7 @@ class AdmissionIT {
 
   private JsonNode createWithAccount(String app) {
     Eventually.holds(() -> space.kubectl("", "get", "serviceaccount", "default").succeeded());
-    ObjectNode pod = pod(app, 2);
-    pod.withObject("/spec").put("serviceAccountName", "default");
-    return create(pod);
+    return create(pod(app, 2));
   }
 
   private String token(String audience, JsonNode pod) {

@@ -19,6 +19,7 @@ final class Samples {
   /** SGLang on this many GPUs, with the label {@code app}. */
   static ObjectNode template(String app, int gpus) {
     ObjectNode template = Fixtures.podTemplate(app, gpus);
+    withAccount(template);
     engine(template)
         .putArray("command")
         .add("python3")
@@ -34,8 +35,14 @@ final class Samples {
 
   static ObjectNode podFrom(JsonNode template) {
     ObjectNode pod = template.deepCopy();
+    withAccount(pod);
     pod.withObject("/metadata").put("generateName", "pod-");
     return pod.put("apiVersion", "v1").put("kind", "Pod");
+  }
+
+  /** The test cluster does not fill this in, and a pod with a token must have it. */
+  static void withAccount(JsonNode pod) {
+    pod.withObject("/spec").put("serviceAccountName", "default");
   }
 
   static ObjectNode labelled(ObjectNode pod, String label, String value) {

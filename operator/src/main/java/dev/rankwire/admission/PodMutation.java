@@ -2,7 +2,6 @@ package dev.rankwire.admission;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rankwire.Finding;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.inject.Containers;
@@ -13,10 +12,10 @@ import dev.rankwire.inject.Settings;
 import dev.rankwire.inject.SplitPod;
 import dev.rankwire.inject.TemplateEditor;
 import dev.rankwire.inject.WrapperSource;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What the webhook does to a pod. Doing it twice gives the same pod. It refuses by throwing {@link
@@ -102,19 +101,14 @@ record PodMutation(String image, String operator) {
     return new Mutation(reporting(result), injection.problems());
   }
 
+  /** The settings are in force already, so a command that contradicts them is followed. */
   private Mutation selected(SplitPod pod, Settings settings) {
-    return Refusal.about(
-        "InferenceTopology " + settings.name(),
-        () -> {
-          Injection injection = pod.injection(settings, wrapper());
-          List<Finding> mismatches = injection.mismatches();
-          if (!mismatches.isEmpty()) {
-            throw new Refusal(Reason.ParallelismMismatch, Finding.joined(mismatches).message());
-          }
-          return new Mutation(
-              reporting(pod.injected(settings.name(), injection.additions())),
-              injection.problems());
-        });
+    Injection injection =
+        Refusal.about(
+            "InferenceTopology " + settings.name(), () -> pod.injection(settings, wrapper()));
+    return new Mutation(
+        reporting(pod.injected(settings.name(), injection.additions())),
+        Stream.concat(injection.mismatches().stream(), injection.problems().stream()).toList());
   }
 
   private WrapperSource wrapper() {

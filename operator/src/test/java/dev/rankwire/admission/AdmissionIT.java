@@ -158,14 +158,12 @@ class AdmissionIT {
 
   @Test
   void aPodThatCannotBeInjectedIsAdmittedUnchangedWithAWarning() {
-    select("a", "a", "tensorParallelSize: 4");
+    select("a", "a", "");
     for (ObjectNode pod :
-        List.of(pod("a", 2), labelled(pod("b", 2), Names.WRAP, Names.WRAP_REQUIRED))) {
+        List.of(pod("a", 16), labelled(pod("b", 2), Names.WRAP, Names.WRAP_REQUIRED))) {
       Shell created = space.kubectl(Fixtures.stream(pod), "create", "-f", "-", "-o", "json");
       assertThat(initContainers(Json.parse(created.succeeded()).orElseThrow())).isEmpty();
-      assertThat(created.err())
-          .containsPattern(
-              "Warning: Rankwire: (ParallelismMismatch|TargetNotFound): pod not injected");
+      assertThat(created.err()).containsPattern("Warning: Rankwire: \\w+: pod not injected");
     }
   }
 

@@ -124,9 +124,16 @@ class PodMutationTest {
   }
 
   @Test
+  void aCommandThatContradictsTheDeclaredSizeIsFollowedWithAWarning() {
+    Mutation mutation = WEBHOOK.apply(pod("a", 8), settings("tensorParallelSize: 4"));
+    assertThat(mutation.result()).isEqualTo(admit(pod("a", 8)));
+    assertThat(mutation.warnings())
+        .extracting(warning -> warning.reason())
+        .containsExactly(Reason.ParallelismMismatch);
+  }
+
+  @Test
   void whatCannotBeInjectedIsRefusedWithItsReason() {
-    assertRefused(
-        WEBHOOK, pod("a", 2), settings("tensorParallelSize: 4"), Reason.ParallelismMismatch);
     ObjectNode marked = labelled(pod("a", 2), Names.WRAP, Names.WRAP_REQUIRED);
     assertRefused(new PodMutation("", ""), marked, DGX, Reason.AdmissionUnavailable);
     assertRefused(new PodMutation("", ""), pod("a", 2), DGX, Reason.AdmissionUnavailable);

@@ -219,7 +219,7 @@ public final class Wrapping {
       JsonNode request = resources.at("/requests/cpu");
       if (cpus.signum() > 0
           && cpus.scale() <= 0
-          && (request.isMissingNode() || Quantities.amount(request).equals(cpus))) {
+          && (request.isMissingNode() || Quantities.amount(request).compareTo(cpus) == 0)) {
         String fraction = cpus.subtract(TENTH).movePointRight(3).toPlainString() + "m";
         resources.withObjectProperty("limits").put("cpu", fraction);
         if (!request.isMissingNode()) {

@@ -3,11 +3,12 @@
 # shellcheck shell=bash disable=SC2154,SC2034
 
 node="node-1"
-# The API server takes the address and port of the `kubernetes` Service, so pods need no proxy.
+# The API server takes the address and port of the `kubernetes` Service.
 address=10.96.0.1
 port=443
 disabled_admission=TaintNodesByCondition
-sandbox_image=docker.io/library/busybox:e2e
+controllers+=,endpointslice
+pod_range=10.244.0.0/24
 
 # Prints a line for each cgroup hierarchy: its mount point, and where our cgroup goes in it.
 cgroup_homes() {
@@ -115,16 +116,19 @@ start_containerd() {
   mkdir "$dir/cni"
   cat >"$dir/cni/bridge.conflist" <<END
 {"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "bridge", "isDefaultGateway": true,
-  "ipam": {"type": "host-local", "subnet": "10.244.0.0/24"}}]}
+  "ipam": {"type": "host-local", "subnet": "$pod_range"}}]}
 END
   cat >"$dir/containerd.toml" <<END
 version = 2
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 [plugins."io.containerd.grpc.v1.cri"]
-  sandbox_image = "$sandbox_image"
+  sandbox_image = "docker.io/library/engine:static"
   restrict_oom_score_adj = true
   disable_apparmor = true
   cni = {bin_dir = "$plugins", conf_dir = "$dir/cni"}
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes]
+  runc = {runtime_type = "io.containerd.runc.v2"}
+  nvidia = {runtime_type = "io.containerd.runc.v2", options = {BinaryName = "$root/hack/scenarios/nvidia_runtime.py"}}
 END
   start_daemon containerd --config "$dir/containerd.toml"
   eventually 60 test -S /run/containerd/containerd.sock || die_with_log containerd
@@ -132,30 +136,20 @@ END
 
 import_image() { ctr --namespace k8s.io images import "$1" >/dev/null; }
 
-# The sandbox, with stand-ins for an inference engine and for a broken probe.
-import_busybox() {
-  local image=$dir/busybox applet
-  mkdir -p "$image/root/bin"
-  cp "$(type -P busybox)" "$image/root/bin"
-  for applet in sh sleep true cat; do ln -s busybox "$image/root/bin/$applet"; done
-  printf '#!/bin/sh\necho started\nexec sleep 86400\n' >"$image/root/bin/python3"
-  # shellcheck disable=SC2016
-  printf '#!/bin/sh\necho nonsense | busybox tee "$2" /dev/termination-log\n' >"$image/root/bin/probe"
-  chmod +x "$image"/root/bin/{python3,probe}
-  tar -C "$image/root" -cf "$image/layer.tar" bin
-  cat >"$image/config.json" <<END
-{"os": "linux", "architecture": "$(image_architecture)",
- "config": {"Env": ["PATH=/bin"], "Cmd": ["sleep", "86400"]},
- "rootfs": {"type": "layers", "diff_ids": ["sha256:$(sha256sum <"$image/layer.tar" | cut -d' ' -f1)"]}}
-END
-  echo "[{\"Config\": \"config.json\", \"RepoTags\": [\"$sandbox_image\"], \"Layers\": [\"layer.tar\"]}]" \
-    >"$image/manifest.json"
-  tar -C "$image" -cf "$image.tar" manifest.json config.json layer.tar
-  import_image "$image.tar"
+import_engine_images() {
+  local image
+  for image in static glibc; do
+    python -m images "$image" "$(image_architecture)" | import_image -
+  done
 }
+
+# A node stays Ready while its kubelet restarts, so this asks the kubelet itself.
+kubelet_is_serving() { curl --silent --fail --noproxy '*' --output /dev/null http://127.0.0.1:10248/healthz; }
 
 node_is_ready() { kubectl wait --for condition=Ready "node/$node" --timeout 5s &>/dev/null; }
 
+# start_kubelet [SETTING...]: each is a further line of its configuration.
+# shellcheck disable=SC2120
 start_kubelet() {
   cat >"$dir/kubelet.yaml" <<END
 apiVersion: kubelet.config.k8s.io/v1beta1
@@ -173,20 +167,34 @@ evictionHard: {memory.available: 1Mi}
 nodeStatusUpdateFrequency: 1s
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
+$(printf '%s\n' "$@")
 END
   start_daemon kubelet --config "$dir/kubelet.yaml" --kubeconfig "$dir/kubeconfig" \
     --node-ip "$address"
+  eventually 120 kubelet_is_serving || die_with_log kubelet
   eventually 120 node_is_ready || die_with_log kubelet
 }
 
-node_has_gpus() {
-  [[ $(kubectl get "node/$node" --output 'jsonpath={.status.allocatable}') == *'gpu":"8"'*'rdma/ib":"64"'* ]]
+# Its conntrack settings would reach the whole machine, and 0 leaves each alone.
+start_kube_proxy() {
+  # That Service has no endpoints here, and kube-proxy would reject its traffic.
+  kubectl label service kubernetes service.kubernetes.io/service-proxy-name=none >/dev/null
+  start_daemon kube-proxy --kubeconfig "$dir/kubeconfig" --masquerade-all --oom-score-adj 0 \
+    --iptables-min-sync-period 0 --iptables-localhost-nodeports=false --conntrack-max-per-core 0 \
+    --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0
+  eventually 60 grep -qs 'Caches are synced' "$dir/kube-proxy.log" || die_with_log kube-proxy
+}
+
+node_has_devices() {
+  local offered
+  offered=$(kubectl get "node/$node" --output 'jsonpath={.status.allocatable}')
+  [[ $offered == *amd.com/gpu*nvidia.com/gpu*rdma/ib*rdma/own* && $offered != *'/'+([a-z])'":"0"'* ]]
 }
 
 start_device_plugin() {
-  python -m machines "$dir/machine"
   start_daemon python -m device_plugin "$dir/machine"
-  eventually 60 node_has_gpus || die_with_log python
+  eventually 60 grep -qs Registered "$dir/python.log" || die_with_log python
+  eventually 60 node_has_devices || die_with_log python
 }
 
 start_cluster_with_node() {
@@ -196,7 +204,9 @@ start_cluster_with_node() {
   start_control_plane
   start_controllers
   start_daemon kube-scheduler --kubeconfig "$dir/kubeconfig" --secure-port 0 --leader-elect=false
-  import_busybox
+  import_engine_images
   start_kubelet
+  start_kube_proxy
+  python -m machines "$dir/machine"
   start_device_plugin
 }

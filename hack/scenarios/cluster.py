@@ -1,12 +1,16 @@
-"""The cluster that hack/e2e started, and the workloads that scenarios put on it."""
+"""The cluster that hack/e2e started, and the ways to act on it."""
 
 from __future__ import annotations
 
 import json
 import os
+import shlex
 import subprocess
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,9 +21,8 @@ ROOT = Path(__file__).resolve().parents[2]
 # Set only inside hack/e2e, so that nothing here can run against another cluster.
 FOLDER = Path(os.environ["E2E_DIR"])
 TREE = FOLDER / "machine"
-BUSYBOX = "busybox:e2e"
-IMAGE = os.environ["E2E_IMAGE"]
-SYSTEM = "rankwire-system"
+NODE = "node-1"
+NODE_ADDRESS = "10.96.0.1"
 
 
 class Failed(AssertionError):
@@ -39,7 +42,14 @@ def ctr(*args: str) -> str:
     return run("ctr", "--namespace", "k8s.io", *args)
 
 
-def eventually(check: Callable[[], T | None], seconds: float = 120) -> T:
+def on_node(function: str, *args: str) -> None:
+    """Calls a function of hack/lib/node.sh, or of the files that it builds on."""
+    files = (ROOT / f"hack/lib/{name}.sh" for name in ("common", "control-plane", "node"))
+    script = "".join(f"source {shlex.quote(str(file))}; " for file in files)
+    run("bash", "-c", script + 'dir=$E2E_DIR; "$@"', "e2e", function, *args)
+
+
+def eventually(check: Callable[[], T | None], seconds: float = 90) -> T:
     """The first true result. Until time is up, a failed assertion only means not yet."""
     deadline = time.monotonic() + seconds
     while True:
@@ -50,36 +60,27 @@ def eventually(check: Callable[[], T | None], seconds: float = 120) -> T:
         except AssertionError:
             if time.monotonic() > deadline:
                 raise
-        time.sleep(0.3)
+        time.sleep(0.2)
 
 
-def helm_install(*settings: str) -> None:
-    chart = str(ROOT / "deploy/helm/rankwire")
-    run("kubectl", "apply", "-f", str(ROOT / "deploy/kustomize/namespace.yaml"))
-    options = ["--install", "--reset-values", "--wait", *(f"--set={s}" for s in settings)]
-    run("helm", "upgrade", "rankwire", chart, "-n", SYSTEM, *options)
-    eventually(operator_has_settled)
+@contextmanager
+def meanwhile(step: Callable[[], object]) -> Iterator[None]:
+    """Repeats a step from before the block until after it. If the step fails, the block does."""
+    done = threading.Event()
 
+    def repeat() -> None:
+        while not done.wait(0.1):
+            step()
+        step()
 
-def helm_uninstall() -> None:
-    run("helm", "uninstall", "rankwire", "-n", SYSTEM, "--ignore-not-found")
-    eventually(lambda: not Namespace(SYSTEM).all("pods"))
-
-
-def operator_has_settled() -> bool:
-    system = Namespace(SYSTEM)
-    wanted = system.get("deployment", "rankwire")["spec"]["replicas"]
-    return bool(len(system.all("pods")) == wanted)
-
-
-def operator_writes() -> list[str]:
-    """Every write request of the operator so far, but for its lease and for lost races."""
-    entries = map(json.loads, (FOLDER / "audit.log").read_text().split("\n")[:-1])
-    return [
-        f"{entry['verb']} {entry['requestURI'].split('?')[0]}"
-        for entry in entries
-        if entry["objectRef"]["resource"] != "leases" and entry["responseStatus"]["code"] != 409
-    ]
+    step()
+    with ThreadPoolExecutor(1) as pool:
+        repeating = pool.submit(repeat)
+        try:
+            yield
+        finally:
+            done.set()
+        repeating.result()
 
 
 class Namespace:
@@ -93,15 +94,26 @@ class Namespace:
         found: Object = json.loads(self.kubectl("get", *args, "--output", "json"))
         return found
 
-    def all(self, kind: str) -> list[Object]:
-        return list(self.get(kind)["items"])
+    def all(self, kind: str, *options: str) -> list[Object]:
+        return list(self.get(kind, *options)["items"])
 
     def apply(self, *objects: Object) -> None:
         documents = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
         self.kubectl("apply", "--server-side", "--filename", "-", stdin=documents)
 
-    def patch(self, kind: str, name: str, change: Object, *options: str) -> None:
+    def patch(self, kind: str, name: str, change: object, *options: str) -> None:
         self.kubectl("patch", kind, name, "--patch", json.dumps(change), *options)
+
+    def admit(self, pod: Object) -> Object:
+        """The pod as the webhooks leave it. Nothing is stored."""
+        command = (
+            "create",
+            "--dry-run=server",
+            "--validate=false",
+            "--output=json",
+            "--filename=-",
+        )
+        return dict(json.loads(self.kubectl(*command, stdin=json.dumps(pod))))
 
     def create(self) -> None:
         self.kubectl("create", "namespace", self.name)
@@ -109,76 +121,61 @@ class Namespace:
 
     def clear(self) -> None:
         """Frees the GPUs for the next scenario, whether or not the operator runs."""
-        self.kubectl("delete", "statefulsets,pods", "--all")
-        if not self.all("crds"):
-            return
-        for resource in self.all("itopo"):
-            no_finalizer = {"metadata": {"finalizers": None}}
-            self.patch("itopo", resource["metadata"]["name"], no_finalizer, "--type=merge")
-        self.kubectl("delete", "itopo,pods", "--all")
+        self.kubectl("delete", "statefulsets,deployments,replicasets", "--all")
+        if self.all("crds", "--field-selector=metadata.name=inferencetopologies.rankwire.dev"):
+            self.kubectl("delete", "itopo", "--all", "--wait=false")
+            for found in self.all("itopo"):
+                # The operator may get there first.
+                with suppress(Failed):
+                    self.patch(
+                        "itopo",
+                        found["metadata"]["name"],
+                        {"metadata": {"finalizers": None}},
+                        "--type=merge",
+                    )
+        eventually(lambda: "deleted" not in self.kubectl("delete", "pods", "--all"))
 
     def deploy(self, resource: Object, workload: Object) -> None:
         """Scales up only once the template is injected, so that no pod is made twice."""
         self.apply(resource, {**workload, "spec": {**workload["spec"], "replicas": 0}})
-        self.kubectl("wait", "--for=condition=Injected", "itopo", "--all", "--timeout=90s")
+        self.await_condition("Injected", "True", resource["metadata"]["name"])
         self.apply(workload)
 
-    def environment(self, pod: str) -> dict[str, str]:
-        """That of the engine's process, once it runs."""
+    def await_condition(self, kind: str, expected: str, name: str = "engine") -> Object:
+        """Until the resource's current generation has the condition, with this status or reason."""
 
-        def read() -> str:
-            running = "running" in self.container_status(pod).get("state", {})
-            return self.kubectl("exec", pod, "--", "cat", "/proc/1/environ") if running else ""
+        def matching() -> Object:
+            found = self.get("itopo", name)
+            status = found.get("status", {})
+            if status.get("observedGeneration") == found["metadata"]["generation"]:
+                for condition in status["conditions"]:
+                    if condition["type"] == kind and expected in condition.values():
+                        return dict(condition)
+            raise Failed(f"{kind} is not {expected}: {status}")
 
-        return dict(entry.split("=", 1) for entry in eventually(read).split("\0") if entry)
+        return eventually(matching)
 
-    def container_status(self, pod: str) -> Object:
-        return dict(self.get("pod", pod)["status"].get("containerStatuses", [{}])[0])
+    def container_status(self, pod: str, container: str = "engine") -> Object:
+        """Empty until the kubelet has written one."""
+        statuses = self.get("pod", pod)["status"].get("containerStatuses", [])
+        return next((status for status in statuses if status["name"] == container), {})
 
-    def recreate_sandbox(self, pod: str) -> None:
-        """As after a reboot of the node: the pod stays, and all its containers start again."""
-        uid = self.get("pod", pod)["metadata"]["uid"]
-        engine = self.container_status(pod)["containerID"]
-        ours = f'labels."io.kubernetes.pod.uid"=={uid},labels."io.cri-containerd.kind"==sandbox'
-        running = set(ctr("tasks", "list", "--quiet").split())
-        (sandbox,) = running.intersection(ctr("containers", "list", "--quiet", ours).split())
-        ctr("tasks", "kill", "--signal", "SIGKILL", sandbox)
+    def log(self, pod: str, container: str = "engine") -> str:
+        return self.kubectl("logs", pod, "--container", container)
 
-        def restarted() -> bool:
-            status = self.container_status(pod)
-            return "running" in status["state"] and status["containerID"] != engine
+    def logs(self) -> str:
+        """The last lines of every container."""
+        options = ("--all-containers", "--ignore-errors", "--prefix", "--tail=100")
+        return self.kubectl("logs", "--selector=!no-such-label", *options)
 
-        eventually(restarted)
+    def report(self, pod: str, container: str = "engine") -> str:
+        """The wrapper's, once the operator has stored it."""
+        key = f"report.rankwire.dev/{container}"
+        return str(
+            eventually(lambda: self.get("pod", pod)["metadata"].get("annotations", {}).get(key))
+        )
 
-
-def resource(kind: str, name: str, spec: Object, version: str = "rankwire.dev/v1alpha1") -> Object:
-    return {"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec}
-
-
-def topology(tp: int, **source: object) -> Object:
-    spec = {"targetRef": {"name": "engine"}, "tensorParallelSize": tp, "topology": source}
-    return resource("InferenceTopology", "engine", spec)
-
-
-def engine_container(gpus: int) -> Object:
-    return {
-        "name": "engine",
-        "image": BUSYBOX,
-        "command": ["python3", "-m", "sglang.launch_server", f"--tp-size={gpus}"],
-        "resources": {"limits": {"nvidia.com/gpu": gpus, "rdma/ib": 1}},
-    }
-
-
-def statefulset(*containers: Object, replicas: int = 1, **pod: object) -> Object:
-    labels = {"app": "engine"}
-    template = {
-        "metadata": {"labels": labels},
-        "spec": {"terminationGracePeriodSeconds": 1, "containers": containers, **pod},
-    }
-    spec = {
-        "replicas": replicas,
-        "podManagementPolicy": "Parallel",
-        "selector": {"matchLabels": labels},
-        "template": template,
-    }
-    return resource("StatefulSet", "engine", spec, "apps/v1")
+    def pods_scheduled(self) -> list[str]:
+        """The name of every pod that the node was ever given here, once for each time."""
+        events = self.all("events", "--field-selector=reason=Scheduled")
+        return sorted(event["involvedObject"]["name"] for event in events)

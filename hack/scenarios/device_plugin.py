@@ -11,7 +11,7 @@ from typing import Any
 
 import grpc
 
-from machines import minor_of
+from machines import minor_of, render_node_of
 
 SOCKETS = Path("/var/lib/kubelet/device-plugins")
 MESSAGES, SERVICES = grpc.protos_and_services("device_plugin.proto")
@@ -59,12 +59,18 @@ class Plugin:
         return response
 
 
-class Gpus(Plugin):
+class NvidiaGpus(Plugin):
     """A device's id is the GPU's index in PCI order."""
 
     def grant(self, ids: list[str]) -> tuple[dict[str, str], list[str]]:
         env = {"RANKWIRE_HOST_ROOT": "/host", "ALLOTTED_GPUS": ",".join(ids)}
         return env, ["sys", "proc", *(f"dev/nvidia{minor_of(int(i))}" for i in ids)]
+
+
+class AmdGpus(Plugin):
+    def grant(self, ids: list[str]) -> tuple[dict[str, str], list[str]]:
+        env = {"RANKWIRE_HOST_ROOT": "/host", "ALLOTTED_GPUS": ",".join(ids)}
+        return env, ["sys", *(f"dev/dri/{render_node_of(int(i))}" for i in ids)]
 
 
 class SharedRdma(Plugin):
@@ -74,9 +80,25 @@ class SharedRdma(Plugin):
         return {}, ["dev/infiniband"]
 
 
+class OwnRdma(Plugin):
+    """Like EFA's plugin, a unit is one whole NIC, and no variable that Rankwire reads says which."""
+
+    def grant(self, ids: list[str]) -> tuple[dict[str, str], list[str]]:
+        verbs = self.tree / "sys/class/infiniband_verbs"
+        names = [(verbs / f"uverbs{i}/ibdev").read_text().strip() for i in ids]
+        return {"ALLOTTED_NICS": ",".join(names)}, [f"dev/infiniband/uverbs{i}" for i in ids]
+
+
 def main() -> None:
     tree = Path(sys.argv[1])
-    for plugin in [Gpus(tree, "nvidia.com/gpu", 8), SharedRdma(tree, "rdma/ib", 64)]:
+    plugins = [
+        NvidiaGpus(tree, "nvidia.com/gpu", 8),
+        AmdGpus(tree, "amd.com/gpu", 8),
+        SharedRdma(tree, "rdma/ib", 64),
+        OwnRdma(tree, "rdma/own", 8),
+    ]
+    print("Registered", flush=True)
+    for plugin in plugins:
         plugin.server.wait_for_termination()
 
 

@@ -8,12 +8,13 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+_RENDER_GROUP = 109
+
 
 @dataclass(frozen=True)
 class Nic:
     name: str
     address: str
-    up: bool = True
     efa: bool = False
 
 
@@ -29,15 +30,15 @@ class Switch:
 @dataclass(frozen=True)
 class Machine:
     switches: tuple[Switch, ...]
+    amd: bool = False
 
     def with_nics(self, changes: dict[str, tuple[Nic, ...]]) -> Machine:
         """Puts other NICs in the place of each named one."""
-        return Machine(
-            tuple(
-                replace(s, nics=tuple(new for n in s.nics for new in changes.get(n.name, (n,))))
-                for s in self.switches
-            )
+        switches = tuple(
+            replace(s, nics=tuple(new for n in s.nics for new in changes.get(n.name, (n,))))
+            for s in self.switches
         )
+        return replace(self, switches=switches)
 
     def write(self, root: Path) -> None:
         shutil.rmtree(root, ignore_errors=True)
@@ -52,16 +53,43 @@ class Machine:
                 verbs += 1
             if switch.gpu:
                 function = upstream / f"{number + 1:04x}:02:00.0/0000:{switch.gpu}"
-                _function(root, function, "0x10de", "0x030200", switch)
+                kind = ("0x1002", "0x120000") if self.amd else ("0x10de", "0x030200")
+                _function(root, function, *kind, switch)
         for index, address in enumerate(sorted(s.gpu for s in self.switches if s.gpu)):
-            information = root / f"proc/driver/nvidia/gpus/0000:{address}/information"
-            _write(information, f"Device Minor: \t {minor_of(index)}")
-            _write(root / f"dev/nvidia{minor_of(index)}", "")
+            (_amd_driver if self.amd else _nvidia_driver)(root, index, f"0000:{address}")
+
+
+def set_port(root: Path, nic: str, up: bool) -> None:
+    """In one step, since a container may be reading the tree."""
+    _write(root / "new-state", "4: ACTIVE" if up else "1: DOWN")
+    (root / "new-state").replace(root / "sys/class/infiniband" / nic / "ports/1/state")
 
 
 def minor_of(gpu: int) -> int:
     """As on real servers, device minors do not follow PCI order."""
     return gpu ^ 2
+
+
+def render_node_of(gpu: int) -> str:
+    return f"renderD{128 + 8 * gpu}"
+
+
+def _nvidia_driver(root: Path, gpu: int, address: str) -> None:
+    information = root / "proc/driver/nvidia/gpus" / address / "information"
+    _write(information, f"Device Minor: \t {minor_of(gpu)}")
+    _write(root / f"dev/nvidia{minor_of(gpu)}", "")
+
+
+def _amd_driver(root: Path, gpu: int, address: str) -> None:
+    """Only root and the group `render` may open a render node."""
+    name = render_node_of(gpu)
+    (root / "sys/bus/pci/devices" / address / "drm" / name).mkdir(parents=True)
+    properties = f"gfx_target_version 90402\ndrm_render_minor {name.removeprefix('renderD')}"
+    _write(root / f"sys/class/kfd/kfd/topology/nodes/{gpu + 2}/properties", properties)
+    node = root / "dev/dri" / name
+    _write(node, "")
+    os.chown(node, 0, _RENDER_GROUP)
+    node.chmod(0o660)
 
 
 def _write(file: Path, text: str) -> None:
@@ -83,7 +111,7 @@ def _function(root: Path, folder: Path, vendor: str, pci_class: str, switch: Swi
 
 def _rdma_device(root: Path, function: Path, nic: Nic, verbs: str) -> None:
     folder = function / "infiniband" / nic.name
-    _write(folder / "ports/1/state", "4: ACTIVE" if nic.up else "1: DOWN")
+    _write(folder / "ports/1/state", "4: ACTIVE")
     _write(folder / "ports/1/link_layer", "Unknown" if nic.efa else "InfiniBand")
     _write(folder / "ports/1/rate", "100 Gb/sec (4X EDR)" if nic.efa else "400 Gb/sec (4X NDR)")
     _link(folder / "device", function)
@@ -106,12 +134,17 @@ DGX_H100 = Machine(
     )
 )
 
+# The same wiring, with AMD's GPUs.
+AMD_8 = replace(DGX_H100, amd=True)
 
-def renamed_dgx(names: list[str]) -> Machine:
-    return DGX_H100.with_nics(
-        {nic.name: (replace(nic, name=names[i]),) for i, nic in enumerate(DGX_NICS)}
-    )
+# The same machine, with the names that udev gives.
+UDEV_PAIRING = [f"ibp{bus}s0" for bus in _DGX_NIC_BUSES]
+UDEV_DGX = DGX_H100.with_nics(
+    {nic.name: (replace(nic, name=UDEV_PAIRING[i]),) for i, nic in enumerate(DGX_NICS)}
+)
 
+# GPU0 has two NICs and the others one, so that nothing tells which of the two is for compute.
+AMBIGUOUS_DGX = DGX_H100.with_nics({"mlx5_0": (DGX_NICS[0], Nic("mlx5_12", "19:00.0"))})
 
 # Like an AWS p5.48xlarge: four EFA devices beside each of eight GPUs.
 _EFA_BUSES = [range(79 + 17 * gpu, 83 + 17 * gpu) for gpu in range(8)]

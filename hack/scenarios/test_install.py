@@ -1,174 +1,187 @@
 """The image, the chart and the Kustomize base, as a platform team would install them."""
 
 import json
+import os
 import re
-import time
+import unittest
+from pathlib import Path
 
-from cluster import (
-    BUSYBOX,
-    IMAGE,
-    ROOT,
-    SYSTEM,
-    Namespace,
-    ctr,
-    engine_container,
-    eventually,
-    helm_install,
-    helm_uninstall,
-    operator_writes,
-    resource,
-    run,
-    statefulset,
-    topology,
-)
-from machines import DGX_PAIRING
+import release
+from cluster import FOLDER, ROOT, ctr, eventually, run
+from manifests import STATIC, engine, pod, statefulset, topology, with_spec
+from process import Process
+from release import IMAGE, system
 from scenario import Scenario
 
-system = Namespace(SYSTEM)
-
-
-def lease_holder():
-    return system.get("lease", "rankwire")["spec"].get("holderIdentity", "")
-
-
-def leader():
-    return lease_holder().partition("_")[0]
-
-
-def metrics(pod):
-    return run("kubectl", "get", "--raw", f"/api/v1/namespaces/{SYSTEM}/pods/{pod}/proxy/metrics")
+CRDS = ("--filename", str(ROOT / "crds"))
 
 
 def has_reconciled():
     """Whether the leader has been through a resource, and so has written what it was going to."""
     count = r'(?m)^rankwire_reconcile_seconds_count\{controller="inferencetopology"\} [1-9]'
-    return re.search(count, metrics(leader()))
+    return re.search(count, release.metrics(release.leader()))
 
 
 class Install(Scenario):
-    def install(self, *settings):
-        self.addCleanup(helm_uninstall)
-        helm_install(*settings)
+    installs_the_chart = False
 
-    def await_ready(self):
-        generation = self.ns.all("itopo")[0]["metadata"]["generation"]
-        observed = f"jsonpath={{.status.observedGeneration}}={generation}"
-        for goal in (observed, "condition=Ready", "condition=RolledOut"):
-            self.ns.kubectl("wait", f"--for={goal}", "itopo", "--all", "--timeout=90s")
+    def await_ready(self, name="engine"):
+        self.ns.await_condition("RolledOut", "True", name)
+        self.ns.await_condition("Ready", "True", name)
 
-    def workloads(self):
-        """Whatever would differ had a pod been restarted, or a template edited."""
-        pods = [
-            (pod["metadata"]["uid"], pod["status"]["containerStatuses"][0]["containerID"])
-            for pod in self.ns.all("pods")
-        ]
-        return pods, [
-            workload["metadata"]["generation"] for workload in self.ns.all("statefulsets")
-        ]
+    def template(self):
+        return self.ns.get("statefulset", "engine")["spec"]["template"]
 
     def test_helm_install_injects_an_example(self):
-        self.install("networkPolicy.enabled=true")
+        release.uninstall()
+        release.install("networkPolicy.enabled=true")
         file = str(ROOT / "examples/sglang-hicache.yaml")
         example = json.loads(self.ns.kubectl("apply", "-f", file, "--dry-run=client", "-o=json"))
         by_kind = {item["kind"]: item for item in example["items"]}
         workload = by_kind["StatefulSet"]
-        pod = workload["spec"]["template"]["spec"]
-        pod.update(terminationGracePeriodSeconds=1, volumes=[])
-        pod["containers"][0].update(image=BUSYBOX, readinessProbe=None, volumeMounts=[])
+        spec = workload["spec"]["template"]["spec"]
+        spec.update(terminationGracePeriodSeconds=1, volumes=[])
+        spec["containers"][0].update(image=STATIC, readinessProbe=None, volumeMounts=[])
         self.ns.deploy(by_kind["InferenceTopology"], workload)
 
-        self.assert_nics(self.ns.environment(workload["metadata"]["name"] + "-0"), DGX_PAIRING)
-        self.await_ready()
-        for operator in system.all("pods"):
-            name = operator["metadata"]["name"]
-            self.assertEqual(operator["status"]["containerStatuses"][0]["restartCount"], 0)
-            self.assertRegex(metrics(name), rf"(?m)^rankwire_leader {int(name == leader())}")
+        self.assert_nics(self.engine(workload["metadata"]["name"] + "-0", "sglang"))
+        self.await_ready(by_kind["InferenceTopology"]["metadata"]["name"])
+        for name in release.replicas():
+            self.assertEqual(system.container_status(name, "operator")["restartCount"], 0)
+            leads = int(name == release.leader())
+            self.assertRegex(release.metrics(name), rf"(?m)^rankwire_leader {leads}")
 
     def test_helm_upgrade_and_uninstall_change_no_workload_pod(self):
-        self.install()
-        # Per-pod delivery puts the operator's image in the template, so a new image is the hard case.
-        self.ns.deploy(topology(2, preset="dgx-h100"), statefulset(engine_container(2)))
+        release.install()
+        self.ns.deploy(topology(preset="dgx-h100"), statefulset(engine(2)))
+        old, template = self.engine(), self.template()
         self.await_ready()
-        before = self.workloads()
 
-        ctr("images", "tag", f"docker.io/library/{IMAGE}", "docker.io/library/rankwire:next")
-        helm_install("image.tag=next", "logFormat=json")
-        eventually(lambda: leader() in [pod["metadata"]["name"] for pod in system.all("pods")])
+        ctr(
+            "images",
+            "tag",
+            "--force",
+            f"docker.io/library/{IMAGE}",
+            "docker.io/library/rankwire:next",
+        )
+        release.install("image.tag=next", "logFormat=json")
         eventually(has_reconciled)
-        self.assertEqual(self.workloads(), before)
-        eventually(lambda: "UpgradePending" in json.dumps(self.ns.get("itopo", "engine")["status"]))
-        for line in system.kubectl("logs", leader()).splitlines():
+        self.ns.kubectl("scale", "statefulset/engine", "--replicas=2")
+        self.assert_nics(self.engine("engine-1"))
+        (installer,) = self.ns.get("pod", "engine-1")["spec"]["initContainers"]
+        self.assertEqual(installer["image"], "rankwire:next")
+        for line in system.log(release.leader(), "operator").splitlines():
             self.assertIsInstance(json.loads(line), dict)
 
-        helm_uninstall()
-        self.assertEqual(self.workloads(), before)
+        release.uninstall()
+        self.assertEqual(system.all("mutatingwebhookconfigurations,secrets"), [])
+        self.assert_untouched(old)
+        self.assertEqual(self.template(), template)
+
+    @unittest.skipUnless("E2E_PREVIOUS" in os.environ, "0.1.0 is not in this checkout's history")
+    def test_upgrading_from_0_1_0_restarts_no_pod_and_the_next_one_is_wrapped(self):
+        release.uninstall()
+        run("kubectl", "delete", *CRDS, "--ignore-not-found")
+        release.install("image.tag=previous", source=Path(os.environ["E2E_PREVIOUS"]))
+        self.ns.deploy(with_spec(topology(), tensorParallelSize=2), statefulset(engine(2)))
+        old, template = self.engine(), self.template()
+        self.assert_nics(old)
+        self.assertIn("rankwire-probe", json.dumps(template))
+        self.await_ready()
+
+        # Helm does not upgrade CRDs.
+        run("kubectl", "apply", "--server-side", "--force-conflicts", *CRDS)
+        release.install()
+        eventually(has_reconciled)
+        self.ns.await_condition("Injected", "True")
+        self.ns.kubectl("scale", "statefulset/engine", "--replicas=2")
+        self.assert_nics(self.engine("engine-1"))
+        added = self.ns.get("pod", "engine-1")["spec"]["initContainers"]
+        self.assertEqual([container["name"] for container in added], ["rankwire-install"])
+        self.ns.report("engine-1")
+        self.await_ready()
+        self.assert_untouched(old)
+        self.assertEqual(self.template(), template)
+        self.assertEqual(self.ns.pods_scheduled(), ["engine-0", "engine-1"])
 
     def test_a_full_removal_gives_the_workload_back(self):
-        self.install("replicas=1")
-        self.ns.deploy(topology(2, discover={}), statefulset(engine_container(2)))
-        self.await_ready()
+        release.install()
+        self.ns.deploy(topology(), statefulset(engine(2)))
+        wrapped = self.engine()
         run("kubectl", "delete", "inferencetopologies", "--all", "--all-namespaces")
-        helm_uninstall()
-        run("kubectl", "delete", "-f", str(ROOT / "crds"))
-        eventually(lambda: "MOONCAKE_DEVICE" not in self.ns.environment("engine-0"))
+        release.uninstall()
+        run("kubectl", "delete", *CRDS)
+        self.assertNotIn("MOONCAKE_DEVICE", self.next_engine(wrapped).env)
         self.assertNotIn("rankwire", json.dumps(self.ns.get("statefulset", "engine")["spec"]))
 
-    def test_an_install_for_one_namespace_has_no_rights_in_others(self):
-        self.install(f"watchNamespaces={{{self.ns.name}}}", "replicas=1")
-        self.ns.deploy(topology(2, discover={}), statefulset(engine_container(2)))
-        self.assert_nics(self.ns.environment("engine-0"), DGX_PAIRING)
-        rights = run(
-            "kubectl", "auth", "can-i", "--list", f"--as=system:serviceaccount:{SYSTEM}:rankwire"
-        )
+    def test_an_install_for_one_namespace_has_no_rights_in_others_and_no_webhook(self):
+        release.uninstall()
+        self.addCleanup(release.uninstall)
+        release.install(f"watchNamespaces={{{self.ns.name}}}", "replicas=1")
+        self.ns.deploy(topology(preset="dgx-h100"), statefulset(engine(8)))
+        self.assert_nics(self.engine())
+        account = f"--as=system:serviceaccount:{system.name}:rankwire"
+        rights = run("kubectl", "auth", "can-i", "--list", account)
         self.assertIn("nodetopologies", rights)
-        self.assertNotRegex(rights, "statefulsets|pods|inferencetopologies")
+        self.assertNotRegex(rights, "statefulsets|pods|inferencetopologies|webhook")
+
+        self.ns.apply(topology())
+        self.ns.await_condition("Ready", "AdmissionUnavailable")
 
     def test_the_kustomize_base_installs(self):
-        base = ("--kustomize", str(ROOT / "deploy/kustomize"))
-        run("kubectl", "apply", "--server-side", *base)
+        release.uninstall()
+        overlay = FOLDER / "overlay"
+        overlay.mkdir(exist_ok=True)
+        kustomization = {
+            "resources": [os.path.relpath(ROOT / "deploy/kustomize", overlay)],
+            "images": [{"name": "rankwire", "newTag": IMAGE.partition(":")[2]}],
+        }
+        (overlay / "kustomization.yaml").write_text(json.dumps(kustomization))
+        files = ("--kustomize", str(overlay))
+        run("kubectl", "apply", "--server-side", "--force-conflicts", *files)
         self.addCleanup(eventually, lambda: not system.all("pods"))
         self.addCleanup(
-            run, "kubectl", "delete", *base, "--selector=app.kubernetes.io/name=rankwire"
+            run, "kubectl", "delete", *files, "--selector=app.kubernetes.io/name=rankwire"
         )
-        system.kubectl("rollout", "status", "deployment/rankwire", "--timeout=120s")
-        self.ns.deploy(topology(2, discover={}), statefulset(engine_container(2)))
-        self.assert_nics(self.ns.environment("engine-0"), DGX_PAIRING)
+        release.await_replicas()
+        self.ns.deploy(topology(), statefulset(engine(2)))
+        self.assert_nics(self.engine())
+        self.ns.report("engine-0")
 
     def test_deleting_the_leader_hands_over_with_no_duplicate_write(self):
-        self.install()
-        self.ns.deploy(topology(8, preset="dgx-h100"), statefulset(engine_container(8)))
+        release.install()
+        self.addCleanup(release.await_replicas)
+        self.ns.deploy(topology(preset="dgx-h100"), statefulset(engine(8)))
+        first = self.engine()
         self.await_ready()
-        old, written = leader(), len(operator_writes())
+        old, written = release.leader(), len(release.writes())
 
-        deleted = time.monotonic()
-        system.kubectl("delete", "pod", old, "--wait=false")
-        self.ns.patch("itopo", "engine", {"spec": {"fabric": {"gidIndex": 3}}}, "--type=merge")
-        eventually(lambda: leader() not in (old, ""), 20 - (time.monotonic() - deleted))
-        eventually(lambda: self.ns.environment("engine-0").get("NCCL_IB_GID_INDEX") == "3")
+        system.kubectl("delete", "pod", old)
+        self.ns.patch("itopo", "engine", {"spec": {"fabric": {"trafficClass": 41}}}, "--type=merge")
+        self.assertEqual(self.next_engine(first).env["NCCL_IB_TC"], "41")
         self.await_ready()
-        edits = [write for write in operator_writes()[written:] if "/statefulsets/" in write]
+        edits = [write for write in release.writes()[written:] if "/statefulsets/" in write]
         self.assertEqual(
             edits, [f"patch /apis/apps/v1/namespaces/{self.ns.name}/statefulsets/engine"]
         )
 
         # A leader that is killed cannot give its lease back. With nothing to do, nothing is written.
-        old, written = lease_holder(), len(operator_writes())
-        container = system.container_status(leader())["containerID"].removeprefix("containerd://")
-        ctr("tasks", "kill", "--signal", "SIGKILL", container)
-        eventually(lambda: lease_holder() not in (old, ""), 20)
+        release.await_replicas()
+        old, written = release.lease_holder(), len(release.writes())
+        Process.first_of(system, release.leader(), "operator").signal("SIGKILL")
+        eventually(lambda: release.lease_holder() not in (old, ""))
         eventually(has_reconciled)
-        self.assertEqual(operator_writes()[written:], [])
+        self.assertEqual(release.writes()[written:], [])
 
     def test_the_aot_cache_is_used_whatever_the_engines_limits_and_user(self):
         # With AOTMode=on, the JVM refuses to start without the cache.
-        flags = "-XX:AOTMode=on -XX:MaxRAM=2t"
-        probe = {
-            "name": "probe",
+        container = {
+            "name": "engine",
             "image": IMAGE,
-            "args": ["probe", "--help"],
-            "env": [{"name": "JDK_JAVA_OPTIONS", "value": flags}],
+            "args": ["install", "--help"],
+            "env": [{"name": "JDK_JAVA_OPTIONS", "value": "-XX:AOTMode=on -XX:MaxRAM=2t"}],
             "securityContext": {"runAsUser": 12345, "readOnlyRootFilesystem": True},
         }
-        self.ns.apply(resource("Pod", "p", {"restartPolicy": "Never", "containers": [probe]}, "v1"))
+        self.ns.apply(pod("p", container, restartPolicy="Never"))
         ended = eventually(lambda: self.ns.container_status("p").get("state", {}).get("terminated"))
-        self.assertEqual(ended["exitCode"], 0, self.ns.kubectl("logs", "p"))
+        self.assertEqual(ended["exitCode"], 0, self.ns.log("p"))

@@ -14,6 +14,7 @@ import dev.rankwire.inject.Settings;
 import dev.rankwire.inject.StoredSettings;
 import dev.rankwire.kube.Cluster;
 import dev.rankwire.kube.ClusterCache;
+import dev.rankwire.kube.LargeTopologies;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.manifest.Resources;
 import dev.rankwire.target.PodState;
@@ -102,7 +103,7 @@ record AppliedSettings(Cluster cluster, ClusterCache cache, String namespace, Ob
               InferenceTopologySpec spec =
                   appliedSpec(resource)
                       .map(applied -> Resources.withDefaults(applied, "status.appliedSpec"))
-                      .orElse(resource.getSpec());
+                      .orElseGet(() -> LargeTopologies.specOf(resource, cluster));
               return Settings.resolve(
                   resource.getMetadata().getName(),
                   spec,

@@ -8,11 +8,13 @@ import dev.rankwire.inject.Names;
 import dev.rankwire.kube.Caches;
 import dev.rankwire.kube.Cluster;
 import dev.rankwire.kube.ClusterUnavailable;
+import dev.rankwire.kube.LargeTopologies;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.Operator;
 import io.javaoperatorsdk.operator.OperatorException;
 import io.javaoperatorsdk.operator.api.config.ControllerConfigurationOverrider;
 import io.javaoperatorsdk.operator.processing.event.rate.LinearRateLimiter;
+import io.javaoperatorsdk.operator.processing.event.source.informer.TransformingItemStore;
 import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -100,6 +102,7 @@ public final class RankwireOperator {
         settings ->
             common(settings, RESOURCES, options.namespaces)
                 .withTriggerReconcilerOnAllEvents(true)
+                .withItemStore(new TransformingItemStore<>(LargeTopologies::leaveOut))
                 .withOnUpdateFilter(Caches::needsReconciling)
                 // While the SDK reconciles a deleted resource, it loses the events of a new one of
                 // that name.

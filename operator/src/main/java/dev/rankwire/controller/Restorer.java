@@ -7,6 +7,7 @@ import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologySpec;
 import dev.rankwire.inject.Names;
 import dev.rankwire.kube.Caches;
+import dev.rankwire.kube.LargeTopologies;
 import dev.rankwire.kube.Cluster;
 import dev.rankwire.target.Claims;
 import dev.rankwire.target.Pause;
@@ -147,7 +148,7 @@ final class Restorer {
     try {
       return caches.resourcesFor(workload.live().target()).stream()
           .filter(heir -> heir.getMetadata().getName().equals(name))
-          .map(InferenceTopology::getSpec)
+          .map(heir -> LargeTopologies.specOf(heir, services.cluster()))
           .filter(spec -> spec.mode() == InferenceTopologySpec.Mode.Apply)
           .anyMatch(
               spec ->

@@ -15,6 +15,7 @@ import dev.rankwire.inject.StoredSettings;
 import dev.rankwire.inject.WrapperSource;
 import dev.rankwire.kube.Caches;
 import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.LargeTopologies;
 import dev.rankwire.target.PodState;
 import dev.rankwire.topology.NodeType;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
@@ -62,7 +63,7 @@ final class SelectorSync {
   private StatusBuilder observe() {
     Admission admission = services.webhook().requireAdmission();
     WrapperSource wrapper = services.webhook().forPods();
-    Settings settings = caches.settings(name, resource.getSpec());
+    Settings settings = caches.settings(name, LargeTopologies.specOf(resource, services.cluster()));
     requireUsable(settings, wrapper);
     SelectedPods next = new SelectedPods(settings, wrapper);
     SelectedPods applied = applied(next.storedSettings(), wrapper);

@@ -15,6 +15,7 @@ import dev.rankwire.inject.Names;
 import dev.rankwire.inject.Settings;
 import dev.rankwire.kube.Caches;
 import dev.rankwire.kube.Cluster;
+import dev.rankwire.kube.LargeTopologies;
 import dev.rankwire.rollout.Pace;
 import dev.rankwire.target.Claims;
 import dev.rankwire.target.Outcome;
@@ -217,7 +218,7 @@ final class WorkloadSync {
   }
 
   private Outcome plan(SplitWorkload workload) {
-    Settings settings = caches.settings(resource.getMetadata().getName(), resource.getSpec());
+    Settings settings = caches.settings(resource.getMetadata().getName(), LargeTopologies.specOf(resource, services.cluster()));
     Outcome outcome =
         WorkloadInjection.forOperator(settings, workload, services.webhook().forTemplates());
     return WorkloadDecision.dependsOnPods(workload, outcome)

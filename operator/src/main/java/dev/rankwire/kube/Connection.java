@@ -11,13 +11,15 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.http.AsyncBody;
+import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.fabric8.kubernetes.client.http.Interceptor;
 import io.fabric8.kubernetes.client.http.StandardHttpRequest;
+import io.fabric8.kubernetes.client.impl.KubernetesClientImpl;
+import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -85,12 +87,12 @@ public final class Connection {
                 serialization.registerKubernetesResource(
                     HasMetadata.getApiVersion(type), HasMetadata.getKind(type), type));
     try {
-      return new KubernetesClientBuilder()
-          .withKubernetesSerialization(serialization)
-          .withHttpClientBuilderConsumer(
-              http -> http.addOrReplaceInterceptor("body-timeout", new BodyTimeout()))
-          .withConfig(config)
-          .build();
+      HttpClient http =
+          HttpClientUtils.getHttpClientFactory()
+              .newBuilder(config)
+              .addOrReplaceInterceptor("body-timeout", new BodyTimeout())
+              .build();
+      return new KubernetesClientImpl(new BoundedPages(http), config, null, serialization);
     } catch (KubernetesClientException e) {
       throw new ClusterUnavailable("cannot use the kubeconfig: " + ClusterUnavailable.rootCause(e));
     }

@@ -3,6 +3,8 @@ package dev.rankwire.kube;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rankwire.Reason;
+import dev.rankwire.Refusal;
 import dev.rankwire.api.TargetKind;
 import dev.rankwire.hardware.GpuTraits;
 import dev.rankwire.hardware.Vendor;
@@ -23,11 +25,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * A cached workload, kept as JSON text, which takes a tenth of the memory of a tree. One without
  * GPUs or an injection is unlikely ever to be a target, so only its identity is kept and it is
- * fetched if it becomes one.
+ * fetched if it becomes one. The same goes for a large one.
  */
 @SuppressWarnings("serial")
 public abstract sealed class SlimWorkload extends Slim implements Namespaced {
+  private static final int MAX_SPEC_KIB = 256;
+  private static final int MAX_SPEC_VALUES = 10_000;
+  private static final int MAX_CACHED_LENGTH = 64 * 1024;
+
   private final TargetKind kind;
+  private final boolean tooLarge;
   private final @Nullable String content;
   private final boolean rolling;
 
@@ -40,10 +47,31 @@ public abstract sealed class SlimWorkload extends Slim implements Namespaced {
         kind == TargetKind.StatefulSet
             && (Pause.isMarked(workload)
                 || status.path("updatedReplicas").asInt() < status.path("replicas").asInt());
+    JsonNode spec = json.path("spec");
+    tooLarge = values(spec) > MAX_SPEC_VALUES || Json.write(spec).length() > MAX_SPEC_KIB * 1024;
     content =
-        workload.annotation(Names.RECORD).isPresent() || asksForGpus(workload)
-            ? Json.write(withoutStatus(json))
+        !tooLarge && (workload.annotation(Names.RECORD).isPresent() || asksForGpus(workload))
+            ? ifSmall(Json.write(withoutStatus(json)))
             : null;
+  }
+
+  private static int values(JsonNode node) {
+    return 1 + node.valueStream().mapToInt(SlimWorkload::values).sum();
+  }
+
+  private static @Nullable String ifSmall(String json) {
+    return json.length() > MAX_CACHED_LENGTH ? null : json;
+  }
+
+  /** Planning copies a workload several times, and all the workers share one heap. */
+  SlimWorkload requireWithinLimits() {
+    if (tooLarge) {
+      throw new Refusal(
+          Reason.InputTooLarge,
+          "the spec of %s has over %d KiB or %d values; move long scripts and data to a ConfigMap"
+              .formatted(target(), MAX_SPEC_KIB, MAX_SPEC_VALUES));
+    }
+    return this;
   }
 
   static SlimWorkload of(Workload workload) {

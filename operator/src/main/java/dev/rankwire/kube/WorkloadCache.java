@@ -102,9 +102,26 @@ public final class WorkloadCache {
         .flatMap(source -> source.get(new ResourceID(target.name(), target.namespace())));
   }
 
-  /** From the cache where it can be. A miss is asked of the API server, since the watch may lag. */
+  /**
+   * From the cache where it can be. A miss is asked of the API server, since the watch may lag.
+   * Refuses a workload that is too large to plan.
+   */
   public Optional<Workload> get(Target target) {
-    return cached(target).flatMap(SlimWorkload::workload).or(() -> cluster.workload(target));
+    return cached(target)
+        .or(() -> fetch(target))
+        .map(SlimWorkload::requireWithinLimits)
+        .flatMap(found -> found.workload().or(() -> cluster.workload(target)));
+  }
+
+  /** One at a time, since its size is known only once it has been read. */
+  private synchronized Optional<SlimWorkload> fetch(Target target) {
+    return Optional.ofNullable(
+        cluster
+            .client()
+            .resources(SlimWorkload.classOf(target.kind()))
+            .inNamespace(target.namespace())
+            .withName(target.name())
+            .get());
   }
 
   /** Whether it may be a StatefulSet with pods on an old revision. */

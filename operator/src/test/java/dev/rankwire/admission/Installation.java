@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rankwire.manifest.Json;
+import dev.rankwire.support.Balancer;
 import dev.rankwire.support.Eventually;
 import dev.rankwire.support.OperatorProcess;
 import dev.rankwire.support.Requests;
@@ -26,8 +27,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A cluster of its own, since a webhook configuration reaches every namespace, with replicas of the
- * operator behind one address. That address deals out connections to the ready ones as a Service
- * does.
+ * operator behind one address.
  */
 final class Installation implements AutoCloseable {
   static final String HOME = AdmissionOptions.DEFAULT_NAMESPACE;
@@ -42,8 +42,7 @@ final class Installation implements AutoCloseable {
   /** While set, the address closes every connection, as a firewall would. */
   volatile boolean blocked;
 
-  private final ServerSocket service;
-  private final AtomicInteger turn = new AtomicInteger();
+  private final Balancer service;
 
   record Replica(OperatorProcess process, int port, int httpPort) {
     String get(String path) throws IOException {
@@ -55,12 +54,7 @@ final class Installation implements AutoCloseable {
   }
 
   Installation() throws IOException {
-    service = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
-    inBackground(this::serve);
-  }
-
-  String url() {
-    return "https://" + Tls.HOST + ":" + service.getLocalPort();
+    service = new Balancer(() -> blocked ? List.of() : replicas.stream().map(Replica::port).toList());
   }
 
   /** Starts this many at the same moment, and returns when all are ready. */
@@ -79,7 +73,7 @@ final class Installation implements AutoCloseable {
                   "--lease-namespace=" + HOME,
                   "--http-address=" + Tls.HOST,
                   "--http-port=" + httpPort,
-                  "--admission-url=" + url(),
+                  "--admission-url=" + service.url(),
                   "--admission-port=" + port));
       command.addAll(List.of(options));
       starting.add(new Replica(new OperatorProcess(cluster, command), port, httpPort));
@@ -140,51 +134,6 @@ final class Installation implements AutoCloseable {
           assertThat(found).isNotEmpty();
         });
     return found.get(0);
-  }
-
-  private void serve() throws IOException {
-    while (!service.isClosed()) {
-      Socket client = service.accept();
-      List<Replica> ready = List.copyOf(replicas);
-      if (blocked || ready.isEmpty()) {
-        client.close();
-      } else {
-        int port = ready.get(turn.getAndIncrement() % ready.size()).port;
-        inBackground(() -> forward(client, port));
-      }
-    }
-  }
-
-  private void forward(Socket client, int port) throws IOException {
-    try (client;
-        Socket replica = new Socket(service.getInetAddress(), port)) {
-      client.setTcpNoDelay(true);
-      replica.setTcpNoDelay(true);
-      inBackground(
-          () -> {
-            client.getInputStream().transferTo(replica.getOutputStream());
-            replica.shutdownOutput();
-          });
-      replica.getInputStream().transferTo(client.getOutputStream());
-    }
-  }
-
-  private interface SocketWork {
-    void run() throws IOException;
-  }
-
-  private static void inBackground(SocketWork work) {
-    Thread thread =
-        new Thread(
-            () -> {
-              try {
-                work.run();
-              } catch (IOException closed) {
-                // Either end may close at any time, and the other then sees that.
-              }
-            });
-    thread.setDaemon(true);
-    thread.start();
   }
 
   @Override

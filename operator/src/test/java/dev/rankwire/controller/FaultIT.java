@@ -3,34 +3,20 @@ package dev.rankwire.controller;
 import static dev.rankwire.support.Fixtures.*;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rankwire.Reason;
-import dev.rankwire.api.InferenceTopology;
-import dev.rankwire.api.TargetKind;
-import dev.rankwire.cli.ManifestSet;
-import dev.rankwire.inject.Names;
-import dev.rankwire.inject.WrapperSource;
-import dev.rankwire.kube.SlimWorkload;
-import dev.rankwire.manifest.Document;
-import dev.rankwire.manifest.Json;
+import dev.rankwire.support.Balancer;
 import dev.rankwire.support.Eventually;
 import dev.rankwire.support.FaultyProxy;
-import dev.rankwire.support.Fixtures;
+import dev.rankwire.support.Kubelet;
 import dev.rankwire.support.OperatorProcess;
-import dev.rankwire.support.Requests;
 import dev.rankwire.support.Shell;
 import dev.rankwire.support.Space;
 import dev.rankwire.support.TestCluster;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -38,19 +24,26 @@ import org.junit.jupiter.api.Test;
  * Random edits, deletions and crashes, while a proxy fails the operator's requests. {@code
  * -Dfault.steps} and {@code -Dfault.seed} choose the run; the seed fixes the steps, not their
  * timing.
+ *
+ * <p>One workload has a kubelet and serves. The user changes its template only while it is whole,
+ * since Kubernetes itself takes a second group down for a change in mid-rollout. Its resource
+ * changes at any time, so a second group that goes down is Rankwire's doing.
  */
 class FaultIT {
   private static final int STEPS = Integer.getInteger("fault.steps", 100);
   private static final long SEED = Long.getLong("fault.seed", 1);
-  private static final int STEPS_BETWEEN_CHECKS = 20;
+  private static final int STEPS_BETWEEN_CHECKS = 50;
 
   /** With its share of each hundred steps, so that a short run has every kind. */
   private enum Step {
-    EditResource(33),
-    EditWorkload(33),
-    ToggleResource(15),
-    ToggleWorkload(15),
-    KillOperator(3),
+    EditResource(36),
+    EditWorkload(17),
+    ChangeImage(10),
+    Resize(12),
+    ToggleResource(12),
+    ToggleWorkload(10),
+    KillOperator(1),
+    KillWebhookReplica(1),
     RestartApiServer(1);
 
     final int share;
@@ -62,274 +55,183 @@ class FaultIT {
 
   private final Random random = new Random(SEED);
   private final TestCluster cluster = new TestCluster();
-  private final Space space = new Space(cluster);
-  private final Requests requests = new Requests(cluster);
-  private final List<String> admission = OperatorProcess.withAdmission();
+  private final Replica leader = new Replica();
+  private final Replica follower = new Replica("--leader-elect", "--lease-namespace=rankwire-system");
+  private final Map<Step, Integer> taken = new EnumMap<>(Step.class);
+  private final StaleMaps staleMaps = new StaleMaps(cluster);
   private FaultyProxy proxy;
-  private OperatorProcess operator;
-  private int starts;
-  private int comparedWithRender;
-  private int comparedWithOriginal;
+  private Balancer service;
+  private Kubelet kubelet;
+  private FaultedPair serving;
+  private List<FaultedPair> pairs;
+  private int passed;
 
   @AfterEach
-  void stop() throws IOException {
-    operator.kill();
-    proxy.close();
-    cluster.close();
+  void stop() throws Exception {
+    System.out.printf(
+        "seed %d: %d steps passed, of %s; requests %s; %s%n",
+        SEED, passed, taken, proxy.counts(), staleMaps);
+    try (cluster;
+        staleMaps;
+        AutoCloseable faults = proxy;
+        AutoCloseable balancer = service;
+        AutoCloseable pods = kubelet) {
+      leader.process.kill();
+      follower.process.kill();
+    }
   }
 
   @Test
-  void convergesToWhatRenderGivesAndRestoresExactly() throws Exception {
-    proxy = new FaultyProxy(cluster, SEED);
-    keepOperatorRunning();
-    List<Pair> pairs =
-        List.of(
-            new Pair(statefulSet("groups", 2, 8), 16),
-            new Pair(statefulSet("per-pod", 1, 2), 2),
-            new Pair(deployment("single", 1, 8), 8));
-    awaitConvergence(pairs);
-    Map<Step, Integer> taken = new EnumMap<>(Step.class);
+  void convergesWithOneGroupDownAndNoStaleMap() throws Exception {
+    setUp();
     List<Step> deck = new ArrayList<>();
     for (int count = 1; count <= STEPS; count++) {
       if (deck.isEmpty()) {
-        Stream.of(Step.values())
-            .forEach(step -> deck.addAll(Collections.nCopies(step.share, step)));
+        for (Step step : Step.values()) {
+          deck.addAll(Collections.nCopies(step.share, step));
+        }
         Collections.shuffle(deck, random);
       }
-      Step step = deck.remove(0);
-      taken.merge(step, 1, Integer::sum);
-      take(step, oneOf(pairs));
+      if (count % STEPS_BETWEEN_CHECKS == 1) {
+        // Kubernetes finishes no rollout of groups by itself, so this one needs its resource.
+        if (!serving.hasResource) {
+          serving.toggleResource();
+          awaitConvergence();
+        }
+        take(random.nextBoolean() ? Step.Resize : Step.ChangeImage, serving);
+      } else {
+        Step step = deck.remove(0);
+        boolean mayBeServing = step == Step.EditResource || step == Step.ToggleResource;
+        take(step, pairs.get(random.nextInt(pairs.size() - (mayBeServing ? 0 : 1))));
+      }
       // Some steps land in the middle of a reconcile, and some after it.
       Thread.sleep(random.nextInt(100));
-      keepOperatorRunning();
+      keepRunningAndCheck();
       if (count % STEPS_BETWEEN_CHECKS == 0) {
-        awaitConvergence(pairs);
+        awaitConvergence();
+        passed = count;
       }
     }
-    pairs.stream().filter(pair -> !pair.hasWorkload).forEach(Pair::toggleWorkload);
-    pairs.stream().filter(pair -> !pair.hasResource).forEach(Pair::toggleResource);
-    awaitConvergence(pairs);
-    pairs.forEach(Pair::toggleResource);
-    awaitConvergence(pairs);
-    System.out.printf(
-        "seed %d: steps %s, requests %s, %d operator starts, %d templates equal to render's, %d restored exactly%n",
-        SEED, taken, proxy.counts(), starts, comparedWithRender, comparedWithOriginal);
+    pairs.stream().filter(pair -> !pair.hasWorkload).forEach(FaultedPair::toggleWorkload);
+    pairs.stream().filter(pair -> !pair.hasResource).forEach(FaultedPair::toggleResource);
+    awaitConvergence();
+    pairs.forEach(FaultedPair::toggleResource);
+    awaitConvergence();
   }
 
-  private void take(Step step, Pair pair) {
+  private void setUp() throws Exception {
+    proxy = new FaultyProxy(cluster, SEED);
+    service = new Balancer(() -> List.of(leader.port, follower.port));
+    // The follower never gets the Lease, so that no step waits for an election.
+    cluster
+        .kubectl(
+            """
+            apiVersion: coordination.k8s.io/v1
+            kind: Lease
+            metadata: {name: rankwire, namespace: rankwire-system}
+            spec:
+              holderIdentity: test
+              leaseDurationSeconds: 15
+              leaseTransitions: 0
+              acquireTime: "2200-01-01T00:00:00.000000Z"
+              renewTime: "2200-01-01T00:00:00.000000Z"
+            """,
+            "create",
+            "-f",
+            "-")
+        .succeeded();
+    keepRunningAndCheck();
+    FaultedPair.Run run = new FaultedPair.Run(random, staleMaps, this::await);
+    Space space = new Space(cluster);
+    Space withKubelet = new Space(cluster);
+    serving = new FaultedPair(run, withKubelet, statefulSet("serving", 6, 8), 2, false);
+    pairs =
+        List.of(
+            new FaultedPair(run, space, statefulSet("groups", 2, 8), 2, false),
+            new FaultedPair(run, space, statefulSet("per-pod", 1, 2), 1, false),
+            new FaultedPair(run, space, deployment("single", 1, 8), 1, false),
+            new FaultedPair(run, space, statefulSet("selected", 1, 8), 1, true),
+            serving);
+    Kubelet started = new Kubelet(withKubelet, serving.name, 2);
+    awaitConvergence();
+    started.resetCounts();
+    kubelet = started;
+  }
+
+  private void take(Step step, FaultedPair pair) {
+    taken.merge(step, 1, Integer::sum);
     switch (step) {
       case EditResource -> pair.editResource();
       case EditWorkload -> pair.editWorkload();
+      case ChangeImage -> pair.changeImage();
+      case Resize -> pair.resize();
       case ToggleResource -> pair.toggleResource();
       case ToggleWorkload -> pair.toggleWorkload();
-      case KillOperator -> operator.kill();
-      case RestartApiServer -> Shell.hack("cluster", "restart-apiserver", cluster.dir.toString());
+      case KillOperator -> leader.process.kill();
+      case KillWebhookReplica -> follower.process.kill();
+      case RestartApiServer -> {
+        // The lock keeps the kubelet from a round meanwhile.
+        synchronized (kubelet) {
+          Shell.hack("cluster", "restart-apiserver", cluster.dir.toString());
+        }
+      }
     }
   }
 
-  /** As a kubelet would. The operator may end by itself only when it fails to start. */
-  private void keepOperatorRunning() {
-    if (operator != null && operator.process.isAlive()) {
-      return;
+  private void keepRunningAndCheck() {
+    leader.keepRunning();
+    follower.keepRunning();
+    staleMaps.assertNoneByRankwire();
+    if (kubelet != null) {
+      assertThat(kubelet.mostGroupsDown()).as("groups down at once").isLessThanOrEqualTo(1);
     }
-    if (operator != null
-        && operator.process.exitValue() != 128 + 9
-        && operator.log().contains("is watching")) {
-      throw new IllegalStateException("the operator ended:\n" + operator.log());
-    }
-    starts++;
-    List<String> command =
-        new ArrayList<>(Shell.rankwire("run", "--kubeconfig", proxy.kubeconfig.toString()));
-    command.addAll(admission);
-    operator = new OperatorProcess(cluster, command);
   }
 
   private void await(Runnable assertion) {
     Eventually.holds(
         () -> {
-          keepOperatorRunning();
+          leader.keepRunning();
+          follower.keepRunning();
           assertion.run();
         });
+    keepRunningAndCheck();
   }
 
-  private void awaitConvergence(List<Pair> pairs) {
-    pairs.forEach(Pair::awaitConvergence);
+  private void awaitConvergence() {
+    pairs.forEach(FaultedPair::awaitConvergence);
+    await(serving::assertEveryPodServesTheTemplate);
   }
 
-  private <T> T oneOf(List<T> choices) {
-    return choices.get(random.nextInt(choices.size()));
-  }
+  private final class Replica {
+    final int port = OperatorProcess.freePort();
+    final List<String> options;
+    OperatorProcess process;
 
-  /** A resource and its workload, as the user has them in their files. */
-  private final class Pair {
-    final ObjectNode workload;
-    final ObjectNode resource;
-    final String name;
-    final Class<?> type;
-    boolean hasWorkload;
-    boolean hasResource;
-
-    Pair(ObjectNode workload, int tensorParallelSize) {
-      this.workload = Fixtures.withCommand(workload);
-      name = Json.name(workload.path("metadata"));
-      String kind = workload.path("kind").asText();
-      type = SlimWorkload.classOf(TargetKind.valueOf(kind));
-      resource =
-          resource(name, tensorParallelSize, "targetRef: {kind: " + kind + ", name: " + name + "}");
-      toggleWorkload();
-      toggleResource();
+    Replica(String... options) {
+      this.options = List.of(options);
     }
 
-    void editResource() {
-      resource
-          .withObject("/spec")
-          .setAll(
-              yaml(
-                  oneOf(
-                      List.of(
-                          "fabric: {gidIndex: " + random.nextInt(8) + "}",
-                          "fabric: {trafficClass: " + random.nextInt(200) + "}",
-                          "libraries: "
-                              + oneOf(
-                                  List.of(
-                                      "[NCCL]", "[Mooncake, UCX]", "[Mooncake, UCC, UCX, NCCL]")),
-                          "topology: "
-                              + oneOf(
-                                  List.of(
-                                      "{preset: dgx-h100}",
-                                      "{preset: azure-nd-h100-v5}",
-                                      "{discover: {}}")),
-                          "perRankEnv: " + oneOf(List.of("Pod", "PythonHook")),
-                          "verify: " + random.nextBoolean()))));
-      if (resource.at("/spec/topology").has("discover")) {
-        resource.withObject("/spec").remove("verify");
+    /** As a kubelet would. The operator may end by itself only when it fails to start. */
+    void keepRunning() {
+      if (process != null && process.process.isAlive()) {
+        return;
       }
-      if (hasResource) {
-        apply(InferenceTopology.class, resource);
+      if (process != null
+          && process.process.exitValue() != 128 + 9
+          && process.log().contains("is watching")) {
+        throw new IllegalStateException("the operator ended:\n" + process.log());
       }
+      List<String> command =
+          new ArrayList<>(
+              Shell.rankwire(
+                  "run",
+                  "--kubeconfig=" + proxy.kubeconfig,
+                  "--image=" + FaultedPair.IMAGE,
+                  "--http-address=127.0.0.1",
+                  "--admission-url=" + service.url(),
+                  "--admission-port=" + port));
+      command.addAll(options);
+      process = new OperatorProcess(cluster, command);
     }
-
-    void editWorkload() {
-      String value = "v" + random.nextInt(1000);
-      switch (random.nextInt(6)) {
-        case 0 -> engine(workload).put("image", "engine:" + value);
-        case 1 -> workload.withObject("/spec/template/metadata/annotations").put("note", value);
-        case 2 -> workload.withObject("/metadata/annotations").put("release", value);
-        case 3 ->
-            toggle(
-                engine(workload),
-                "env",
-                Json.object()
-                    .put("name", oneOf(List.of("MINE", "NCCL_IB_HCA", "UCC_CLS")))
-                    .put("value", value));
-        case 4 ->
-            toggle(
-                workload.withObject("/spec/template/spec"),
-                "initContainers",
-                Json.object().put("name", "fetch").put("image", "fetch:" + value));
-        default -> workload.withObject("/spec").put("replicas", 2 * random.nextInt(3));
-      }
-      if (hasWorkload) {
-        apply(type, workload);
-      }
-    }
-
-    private void toggle(ObjectNode parent, String field, ObjectNode entry) {
-      List<ObjectNode> entries = new ArrayList<>(Json.objects(parent, field));
-      if (!entries.removeIf(other -> Json.name(other).equals(Json.name(entry)))) {
-        entries.add(entry);
-      }
-      parent.putArray(field).addAll(entries);
-    }
-
-    void toggleWorkload() {
-      if (hasWorkload) {
-        requests.require("DELETE", path(type, name), Requests.JSON, Map.of());
-      } else {
-        apply(type, workload);
-      }
-      hasWorkload = !hasWorkload;
-    }
-
-    void toggleResource() {
-      if (hasResource) {
-        requests.require("DELETE", path(InferenceTopology.class, name), Requests.JSON, Map.of());
-      } else {
-        awaitConvergence();
-        apply(InferenceTopology.class, resource);
-      }
-      hasResource = !hasResource;
-    }
-
-    void awaitConvergence() {
-      if (!hasResource) {
-        await(
-            () ->
-                assertThat(space.get(InferenceTopology.class, name).isMissingNode())
-                    .as("%s is gone", name)
-                    .isTrue());
-        if (hasWorkload) {
-          // No waiting here: once the resource is gone, nothing would put it right.
-          assertThat(contents(space.get(type, name))).isEqualTo(contents(asStored(workload)));
-          comparedWithOriginal++;
-        }
-      } else if (hasWorkload) {
-        List<Document> files = Document.readAll("files", stream(resource, workload));
-        ManifestSet manifestSet = new ManifestSet(files);
-        manifestSet.run(manifestSet.resources().get(0), new WrapperSource.Webhook());
-        JsonNode rendered = comparable(asStored(files.get(1).tree()));
-        await(
-            () -> {
-              assertReason(Reason.Injected);
-              assertThat(comparable(space.get(type, name))).isEqualTo(rendered);
-            });
-        comparedWithRender++;
-      } else {
-        await(() -> assertReason(Reason.TargetNotFound));
-      }
-    }
-
-    private void assertReason(Reason reason) {
-      JsonNode live = space.get(InferenceTopology.class, name);
-      assertThat(live.at("/status/conditions/0/reason").asText())
-          .as("%s", live)
-          .isEqualTo(reason.name());
-      assertThat(live.at("/status/observedGeneration")).isEqualTo(live.at("/metadata/generation"));
-    }
-
-    /** With the API server's defaults, and nothing of the live object. */
-    private JsonNode asStored(JsonNode manifest) {
-      ObjectNode copy = manifest.deepCopy();
-      copy.withObject("/metadata").put("name", "dry-run");
-      return requests.require("POST", path(type, "") + "?dryRun=All", Requests.JSON, copy);
-    }
-
-    private void apply(Class<?> kind, ObjectNode manifest) {
-      requests.require(
-          "PATCH", path(kind, name) + "?fieldManager=user&force=true", Requests.APPLY, manifest);
-    }
-
-    private String path(Class<?> kind, String object) {
-      return Requests.path(kind, space.name, object);
-    }
-  }
-
-  private static ObjectNode contents(JsonNode workload) {
-    ObjectNode contents = Json.object().set("spec", workload.path("spec").deepCopy());
-    Json.stringMap(workload.at("/metadata/annotations")).forEach(contents::put);
-    return contents.without("deployment.kubernetes.io/revision");
-  }
-
-  /**
-   * The operator keeps an order of variables and a revision that work, since new ones restart pods.
-   */
-  private static JsonNode comparable(JsonNode workload) {
-    ObjectNode contents = contents(workload);
-    contents.withObject("/spec/template/metadata/labels").remove(Names.REVISION);
-    contents.remove(Names.RECORD);
-    List<ObjectNode> env = new ArrayList<>(Json.objects(engine(contents), "env"));
-    env.sort(Comparator.comparing(Json::name));
-    engine(contents).putArray("env").addAll(env);
-    return contents;
   }
 }

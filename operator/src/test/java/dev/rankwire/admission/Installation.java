@@ -14,16 +14,12 @@ import dev.rankwire.support.Shell;
 import dev.rankwire.support.Space;
 import dev.rankwire.support.TestCluster;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.Proxy;
-import java.net.ServerSocket;
-import java.net.Socket;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A cluster of its own, since a webhook configuration reaches every namespace, with replicas of the
@@ -54,7 +50,8 @@ final class Installation implements AutoCloseable {
   }
 
   Installation() throws IOException {
-    service = new Balancer(() -> blocked ? List.of() : replicas.stream().map(Replica::port).toList());
+    service =
+        new Balancer(() -> blocked ? List.of() : replicas.stream().map(Replica::port).toList());
   }
 
   /** Starts this many at the same moment, and returns when all are ready. */

@@ -56,7 +56,8 @@ class FaultIT {
   private final Random random = new Random(SEED);
   private final TestCluster cluster = new TestCluster();
   private final Replica leader = new Replica();
-  private final Replica follower = new Replica("--leader-elect", "--lease-namespace=rankwire-system");
+  private final Replica follower =
+      new Replica("--leader-elect", "--lease-namespace=rankwire-system");
   private final Map<Step, Integer> taken = new EnumMap<>(Step.class);
   private final StaleMaps staleMaps = new StaleMaps(cluster);
   private FaultyProxy proxy;

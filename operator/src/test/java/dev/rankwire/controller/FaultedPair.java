@@ -66,7 +66,9 @@ final class FaultedPair {
             bySelector
                 ? "selector: {matchLabels: {app: " + name + "}}"
                 : "targetRef: {kind: " + kind + ", name: " + name + "}");
-    resource.withObject("/spec").remove(List.of("tensorParallelSize", bySelector ? "targetRef" : "selector"));
+    resource
+        .withObject("/spec")
+        .remove(List.of("tensorParallelSize", bySelector ? "targetRef" : "selector"));
     setGpus(gpus());
     toggleWorkload();
     toggleResource();
@@ -77,7 +79,8 @@ final class FaultedPair {
   }
 
   void editResource() {
-    String libraries = oneOf(List.of("[NCCL, UCX]", "[Mooncake, UCX]", "[Mooncake, UCC, UCX, NCCL]"));
+    String libraries =
+        oneOf(List.of("[NCCL, UCX]", "[Mooncake, UCX]", "[Mooncake, UCC, UCX, NCCL]"));
     String topology =
         oneOf(List.of("{preset: dgx-h100}", "{preset: azure-nd-h100-v5}", "{discover: {}}"));
     resource
@@ -120,7 +123,10 @@ final class FaultedPair {
 
   private void setGpus(int gpus) {
     engine(workload).withObject("/resources/limits").put("nvidia.com/gpu", gpus);
-    engine(workload).putArray("args").add("--tp-size=" + gpus * groupSize).add("--nnodes=" + groupSize);
+    engine(workload)
+        .putArray("args")
+        .add("--tp-size=" + gpus * groupSize)
+        .add("--nnodes=" + groupSize);
   }
 
   void editWorkload() {
@@ -181,7 +187,10 @@ final class FaultedPair {
     boolean bySelector = resource.path("spec").has("selector");
     if (!hasResource) {
       run.await.accept(
-          () -> assertThat(space.get(InferenceTopology.class, name)).as("%s is gone", name).isEmpty());
+          () ->
+              assertThat(space.get(InferenceTopology.class, name))
+                  .as("%s is gone", name)
+                  .isEmpty());
     } else if (bySelector) {
       run.await.accept(this::assertNewPodsGetTheSettings);
     } else if (hasWorkload) {
@@ -222,7 +231,8 @@ final class FaultedPair {
     assertCondition("Injected", Reason.Injected);
     ObjectNode pod = workload.withObject("/spec/template").deepCopy();
     pod.withObject("/metadata").put("name", "dry-run");
-    JsonNode admitted = requests.require("POST", path(Pod.class, "") + "?dryRun=All", Requests.JSON, pod);
+    JsonNode admitted =
+        requests.require("POST", path(Pod.class, "") + "?dryRun=All", Requests.JSON, pod);
     Settings settings =
         Settings.resolve(
             name, Resources.withDefaults(resource.path("spec"), name), unused -> Optional.empty());

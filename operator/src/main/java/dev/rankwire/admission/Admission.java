@@ -16,6 +16,9 @@ public final class Admission {
   public static final String TURNED_OFF =
       "the operator's admission webhook is off; install the chart with admission.enabled=true, or pass --admission-url to rankwire run, or apply the output of rankwire render";
 
+  public static final String NO_IMAGE =
+      "the operator does not know its own image; pass --image to rankwire run, or set RANKWIRE_IMAGE";
+
   /**
    * What it needs of the operator around it.
    *

@@ -1,12 +1,9 @@
 package dev.rankwire.admission;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Reason;
 import dev.rankwire.Refusal;
 import dev.rankwire.api.InferenceTopology;
-import dev.rankwire.api.InferenceTopologySpec;
-import dev.rankwire.api.InferenceTopologyStatus;
 import dev.rankwire.api.NodeTopology;
 import dev.rankwire.inject.Names;
 import dev.rankwire.inject.PodTemplate;
@@ -14,9 +11,6 @@ import dev.rankwire.inject.Settings;
 import dev.rankwire.inject.StoredSettings;
 import dev.rankwire.kube.Cluster;
 import dev.rankwire.kube.ClusterCache;
-import dev.rankwire.kube.LargeTopologies;
-import dev.rankwire.manifest.Json;
-import dev.rankwire.manifest.Resources;
 import dev.rankwire.target.PodState;
 import dev.rankwire.target.Revision;
 import dev.rankwire.target.Target;
@@ -95,27 +89,15 @@ record AppliedSettings(Cluster cluster, ClusterCache cache, String namespace, Ob
   private Optional<Settings> fromResource(Target target) {
     return cache.resourcesFor(target).stream()
         .min(
-            Comparator.comparing((InferenceTopology resource) -> appliedSpec(resource).isEmpty())
+            Comparator.comparing(
+                    (InferenceTopology resource) -> LastApplied.stored(resource).isEmpty())
                 .thenComparing(resource -> resource.getMetadata().getCreationTimestamp())
                 .thenComparing(resource -> resource.getMetadata().getName()))
         .map(
-            resource -> {
-              InferenceTopologySpec spec =
-                  appliedSpec(resource)
-                      .map(applied -> Resources.withDefaults(applied, "status.appliedSpec"))
-                      .orElseGet(() -> LargeTopologies.specOf(resource, cluster));
-              return Settings.resolve(
-                  resource.getMetadata().getName(),
-                  spec,
-                  name -> cache.nodeTopology(name).map(NodeTopology::getSpec));
-            });
-  }
-
-  /** 0.1.0 stored a plain spec there. */
-  private static Optional<JsonNode> appliedSpec(InferenceTopology resource) {
-    return Optional.ofNullable(resource.getStatus())
-        .map(InferenceTopologyStatus::appliedSpec)
-        .flatMap(Json::parse)
-        .filter(json -> json.has("targetRef"));
+            resource ->
+                Settings.resolve(
+                    resource.getMetadata().getName(),
+                    LastApplied.specOf(resource, cluster),
+                    name -> cache.nodeTopology(name).map(NodeTopology::getSpec)));
   }
 }

@@ -73,13 +73,13 @@ record Authority(PrivateKey key, List<X509Certificate> roots, List<X509Certifica
   static Authority create(Instant now) throws GeneralSecurityException, IOException {
     KeyPair pair = newKeys();
     X500Principal name = new X500Principal("CN=rankwire-ca-" + serial().toString(36));
-    X509Certificate root = signAuthority(name, pair.getPublic(), name, pair.getPrivate(), now);
+    X509Certificate root = signAuthority(name, pair.getPublic(), new Issuer(name, pair), now);
     return new Authority(pair.getPrivate(), List.of(root), List.of());
   }
 
   Authority renewed(Instant now) throws GeneralSecurityException, IOException {
     Authority next = create(now);
-    X509Certificate link = signAuthority(next.name(), next.root().getPublicKey(), name(), key, now);
+    X509Certificate link = signAuthority(next.name(), next.root().getPublicKey(), issuer(), now);
     return new Authority(
         next.key,
         List.of(next.root(), root()),
@@ -107,7 +107,7 @@ record Authority(PrivateKey key, List<X509Certificate> roots, List<X509Certifica
             builder(
                     new X500Principal("CN=rankwire"),
                     pair.getPublic(),
-                    name(),
+                    issuer(),
                     now,
                     SERVING_LIFETIME)
                 .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
@@ -116,7 +116,7 @@ record Authority(PrivateKey key, List<X509Certificate> roots, List<X509Certifica
                     false,
                     new ExtendedKeyUsage(KeyPurposeId.id_kp_serverAuth))
                 .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(names)),
-            key);
+            issuer());
     char[] noPassword = {};
     KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
     store.load(null, null);
@@ -156,11 +156,17 @@ record Authority(PrivateKey key, List<X509Certificate> roots, List<X509Certifica
               roots,
               certificates(files.getOrDefault(LINKS, "")));
       PublicKey rootKey = read.root().getPublicKey();
-      signAuthority(read.name(), rootKey, read.name(), read.key, Instant.EPOCH).verify(rootKey);
+      signAuthority(read.name(), rootKey, read.issuer(), Instant.EPOCH).verify(rootKey);
       return Optional.of(read);
     } catch (GeneralSecurityException | IOException | IllegalStateException e) {
       return Optional.empty();
     }
+  }
+
+  private record Issuer(X500Principal name, KeyPair keys) {}
+
+  private Issuer issuer() {
+    return new Issuer(name(), new KeyPair(root().getPublicKey(), key));
   }
 
   private X509Certificate root() {
@@ -182,9 +188,9 @@ record Authority(PrivateKey key, List<X509Certificate> roots, List<X509Certifica
   }
 
   private static X509v3CertificateBuilder builder(
-      X500Principal subject, PublicKey key, X500Principal issuer, Instant now, Duration lifetime) {
+      X500Principal subject, PublicKey key, Issuer issuer, Instant now, Duration lifetime) {
     return new JcaX509v3CertificateBuilder(
-        issuer,
+        issuer.name,
         serial(),
         Date.from(now.minus(CLOCK_SKEW)),
         Date.from(now.plus(lifetime)),
@@ -193,7 +199,7 @@ record Authority(PrivateKey key, List<X509Certificate> roots, List<X509Certifica
   }
 
   private static X509Certificate signAuthority(
-      X500Principal subject, PublicKey key, X500Principal issuer, PrivateKey issuerKey, Instant now)
+      X500Principal subject, PublicKey key, Issuer issuer, Instant now)
       throws GeneralSecurityException, IOException {
     return sign(
         builder(subject, key, issuer, now, LIFETIME)
@@ -203,15 +209,20 @@ record Authority(PrivateKey key, List<X509Certificate> roots, List<X509Certifica
                 Extension.subjectKeyIdentifier,
                 false,
                 new JcaX509ExtensionUtils().createSubjectKeyIdentifier(key)),
-        issuerKey);
+        issuer);
   }
 
-  private static X509Certificate sign(X509v3CertificateBuilder certificate, PrivateKey issuerKey)
-      throws GeneralSecurityException {
+  private static X509Certificate sign(X509v3CertificateBuilder certificate, Issuer issuer)
+      throws GeneralSecurityException, IOException {
+    certificate.addExtension(
+        Extension.authorityKeyIdentifier,
+        false,
+        new JcaX509ExtensionUtils().createAuthorityKeyIdentifier(issuer.keys.getPublic()));
     try {
       return new JcaX509CertificateConverter()
           .getCertificate(
-              certificate.build(new JcaContentSignerBuilder("SHA256withECDSA").build(issuerKey)));
+              certificate.build(
+                  new JcaContentSignerBuilder("SHA256withECDSA").build(issuer.keys.getPrivate())));
     } catch (OperatorCreationException e) {
       throw new GeneralSecurityException(e);
     }

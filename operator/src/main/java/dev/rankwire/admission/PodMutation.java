@@ -25,14 +25,8 @@ import java.util.stream.Stream;
  * @param operator the value of {@link Names#OPERATOR}
  */
 record PodMutation(String image, String operator) {
-  /** In a template that 0.1.0 injected, it is missing where the probe only verified the node. */
-  static final String WAIT_CONTAINER = "rankwire-wait";
-
   /** The patch is a diff, whose memory grows with the square of a list's length. */
   static final int MAX_LIST = 1000;
-
-  private static final String NO_IMAGE =
-      "the operator has no image to copy it from; pass --image to rankwire run";
 
   /** Where the settings for a pod come from. */
   interface Sources {
@@ -55,7 +49,8 @@ record PodMutation(String image, String operator) {
       return wrapped(split, sources.ofWorkload(), wrap.equals(Names.WRAP_TO_VERIFY));
     }
     if (labels.containsKey(Names.REVISION) && split.hasProbe()) {
-      return upgraded(split, sources.ofWorkload(), view.initContainer(WAIT_CONTAINER).isEmpty());
+      return upgraded(
+          split, sources.ofWorkload(), view.initContainer(Names.WAIT_CONTAINER).isEmpty());
     }
     if (!Selection.isSelectable(labels) || Containers.withGpus(split.own()).isEmpty()) {
       return Mutation.to(pod);
@@ -77,7 +72,8 @@ record PodMutation(String image, String operator) {
 
   private Mutation wrapped(SplitPod pod, Settings settings, boolean verifyOnly) {
     if (image.isEmpty()) {
-      throw new Refusal(Reason.AdmissionUnavailable, "it needs the wrapper, and " + NO_IMAGE);
+      throw new Refusal(
+          Reason.AdmissionUnavailable, "it needs the wrapper, and " + Admission.NO_IMAGE);
     }
     ObjectNode result = pod.wrapped(settings, image, verifyOnly);
     if (!verifyOnly && !isWrapped(result)) {
@@ -112,7 +108,9 @@ record PodMutation(String image, String operator) {
   }
 
   private WrapperSource wrapper() {
-    return image.isEmpty() ? new WrapperSource.None(NO_IMAGE) : new WrapperSource.Pod(image);
+    return image.isEmpty()
+        ? new WrapperSource.None(Admission.NO_IMAGE)
+        : new WrapperSource.Pod(image);
   }
 
   /** Tells a wrapper where to report. A copy of a pod, as from a backup, loses its old reports. */

@@ -100,7 +100,7 @@ record Webhooks(
             new Requirement(Names.REVISION, Operator.Exists, null),
             new Requirement(Names.WRAP, Operator.DoesNotExist, null),
             Selection.NOT_THE_OPERATOR);
-    String waits = hasInitContainer(PodMutation.WAIT_CONTAINER) + " && " + HAS_GPUS;
+    String waits = hasInitContainer(Names.WAIT_CONTAINER) + " && " + HAS_GPUS;
     String probes = hasInitContainer(Names.PROBE_CONTAINER);
     List<MutatingWebhook> entries =
         new ArrayList<>(
@@ -171,10 +171,9 @@ record Webhooks(
   /** The API server's error names the entry, and so the resource, when the operator is down. */
   private static String nameOf(Selection selection) {
     String name = selection.name();
-    return (name.length() > MAX_NAME_IN_ENTRY ? Digest.of(name) : name)
-        + "."
-        + selection.namespace()
-        + ".selector";
+    return name.length() > MAX_NAME_IN_ENTRY
+        ? Digest.of(name) + "." + selection.namespace() + ".long-selector"
+        : name + "." + selection.namespace() + ".selector";
   }
 
   private static Optional<String> fault(PodSelector selector) {

@@ -1,17 +1,14 @@
 package dev.rankwire.controller;
 
 import dev.rankwire.Refusal;
+import dev.rankwire.admission.LastApplied;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologySpec;
 import dev.rankwire.inject.Names;
-import dev.rankwire.inject.Settings;
 import dev.rankwire.inject.StoredSettings;
-import dev.rankwire.manifest.Json;
-import dev.rankwire.manifest.Resources;
 import dev.rankwire.target.SplitWorkload;
 import dev.rankwire.target.Workload;
 import java.util.Optional;
-import java.util.function.BiFunction;
 
 /**
  * For templates that 0.1.0 injected per pod. It kept the settings in force in status.appliedSpec,
@@ -25,9 +22,7 @@ final class FirstRelease {
    * applied. Empty if it needs none, or they cannot be resolved.
    */
   static Optional<Workload> withSettings(
-      InferenceTopology resource,
-      SplitWorkload workload,
-      BiFunction<String, InferenceTopologySpec, Settings> resolve) {
+      InferenceTopology resource, SplitWorkload workload, Services services) {
     Workload live = workload.live();
     String name = resource.getMetadata().getName();
     if (!workload.hasProbe()
@@ -36,12 +31,8 @@ final class FirstRelease {
       return Optional.empty();
     }
     try {
-      InferenceTopologySpec applied =
-          Optional.ofNullable(resource.appliedSpec())
-              .flatMap(Json::parse)
-              .map(stored -> Resources.withDefaults(stored, "status.appliedSpec"))
-              .orElse(resource.getSpec());
-      String settings = StoredSettings.encode(resolve.apply(name, applied));
+      InferenceTopologySpec applied = LastApplied.specOf(resource, services.cluster());
+      String settings = StoredSettings.encode(services.caches().settings(name, applied));
       Workload annotated = new Workload(live.kind(), live.json().deepCopy());
       annotated.json().withObject("/metadata/annotations").put(Names.SETTINGS, settings);
       return Optional.of(annotated);

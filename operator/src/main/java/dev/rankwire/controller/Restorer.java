@@ -69,7 +69,7 @@ final class Restorer {
         waiting = restore(workload);
       } else {
         // The injection stays, and its new pods must still find their settings.
-        FirstRelease.withSettings(resource, workload, caches::settings)
+        FirstRelease.withSettings(resource, workload, services)
             .ifPresent(annotated -> write(live, annotated));
         waiting = finishRollout(workload);
       }

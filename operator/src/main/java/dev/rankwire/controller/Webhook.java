@@ -18,9 +18,6 @@ import org.jspecify.annotations.Nullable;
  * @param image empty when none was given
  */
 record Webhook(@Nullable Admission admission, String image) {
-  private static final String NO_IMAGE =
-      "the operator does not know its own image; pass --image to rankwire run, or set RANKWIRE_IMAGE";
-
   WrapperSource forTemplates() {
     return orWhyNot(new WrapperSource.Webhook());
   }
@@ -33,7 +30,7 @@ record Webhook(@Nullable Admission admission, String image) {
     if (admission == null) {
       return new WrapperSource.None(Admission.TURNED_OFF);
     }
-    return image.isEmpty() ? new WrapperSource.None(NO_IMAGE) : source;
+    return image.isEmpty() ? new WrapperSource.None(Admission.NO_IMAGE) : source;
   }
 
   Standing forMarkedPods() {

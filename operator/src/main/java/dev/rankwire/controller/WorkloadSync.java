@@ -218,7 +218,9 @@ final class WorkloadSync {
   }
 
   private Outcome plan(SplitWorkload workload) {
-    Settings settings = caches.settings(resource.getMetadata().getName(), LargeTopologies.specOf(resource, services.cluster()));
+    Settings settings =
+        caches.settings(
+            resource.getMetadata().getName(), LargeTopologies.specOf(resource, services.cluster()));
     Outcome outcome =
         WorkloadInjection.forOperator(settings, workload, services.webhook().forTemplates());
     return WorkloadDecision.dependsOnPods(workload, outcome)
@@ -262,7 +264,7 @@ final class WorkloadSync {
     Workload next =
         edited != null
             ? edited
-            : FirstRelease.withSettings(resource, workload, caches::settings).orElse(live);
+            : FirstRelease.withSettings(resource, workload, services).orElse(live);
     try {
       if (!next.equals(live)) {
         if (!rollouts.write(live, next)) {

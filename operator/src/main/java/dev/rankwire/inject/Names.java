@@ -64,11 +64,14 @@ public final class Names {
   /** Only templates that 0.1.0 injected per pod have this init container. */
   public static final String PROBE_CONTAINER = "rankwire-probe";
 
+  /** They have this one too, unless the probe only verified the node. */
+  public static final String WAIT_CONTAINER = "rankwire-wait";
+
   /** In those templates, variable X takes its value from this prefix plus X. */
   static final String PROBED_VARIABLE_PREFIX = "RANKWIRE_POD_";
 
   private static final Set<String> INIT_CONTAINERS =
-      Set.of(INSTALL_CONTAINER, PROBE_CONTAINER, "rankwire-wait");
+      Set.of(INSTALL_CONTAINER, PROBE_CONTAINER, WAIT_CONTAINER);
   private static final Set<String> VOLUMES =
       Set.of(PROGRAM_VOLUME, POD_VOLUME, HOOK_VOLUME, "rankwire-digest", "rankwire-answer");
   private static final Set<String> POD_ANNOTATIONS =

@@ -16,6 +16,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.http.HttpResponse;
+import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLHandshakeException;
+import org.bouncycastle.asn1.x509.Extension;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -122,6 +124,19 @@ class ListenerTest {
     serve(Authority.fromFiles(fourth.toFiles()).orElseThrow());
     assertAdmits(authority);
     assertAdmits(fourth);
+  }
+
+  /** Strict clients, such as Python's, insist on it. */
+  @Test
+  void everyCertificateNamesItsIssuersKey() throws Exception {
+    serve(authority.renewed(Instant.now()));
+    assertThat(post(authority, "/pods", REVIEW).sslSession().orElseThrow().getPeerCertificates())
+        .hasSize(2)
+        .allMatch(
+            certificate ->
+                ((X509Certificate) certificate)
+                    .getNonCriticalExtensionOIDs()
+                    .contains(Extension.authorityKeyIdentifier.getId()));
   }
 
   @Test

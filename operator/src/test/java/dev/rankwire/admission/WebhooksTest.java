@@ -2,6 +2,7 @@ package dev.rankwire.admission;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rankwire.Digest;
 import dev.rankwire.api.PodSelector;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Fixtures;
@@ -72,6 +73,17 @@ class WebhooksTest {
     Webhooks webhooks = Webhooks.of(OPTIONS, "", Set.of(), List.of(faulty, selection("a", 1, APP)));
     assertThat(webhooks.selectors()).containsOnlyKeys("serving/a");
     assertThat(standing(webhooks, faulty).toString()).contains("Unavailable", "not valid");
+  }
+
+  @Test
+  void entryNamesAreShortEnoughAndNeverClash() {
+    String longest = "a".repeat(253);
+    List<Selection> both =
+        List.of(selection(longest, 0, APP), selection(Digest.of(longest), 1, APP));
+    assertThat(Webhooks.of(OPTIONS, "", Set.of(), both).entries())
+        .extracting(entry -> entry.getName())
+        .doesNotHaveDuplicates()
+        .allMatch(name -> name.length() <= 253);
   }
 
   @Test

@@ -11,6 +11,8 @@ import dev.rankwire.support.OperatorProcess;
 import dev.rankwire.support.Shell;
 import dev.rankwire.support.Space;
 import dev.rankwire.support.TestCluster;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -60,6 +62,7 @@ class FaultIT {
       new Replica("--leader-elect", "--lease-namespace=rankwire-system");
   private final Map<Step, Integer> taken = new EnumMap<>(Step.class);
   private final StaleMaps staleMaps = new StaleMaps(cluster);
+  private final List<String> sinceLastCheck = new ArrayList<>();
   private FaultyProxy proxy;
   private Balancer service;
   private Kubelet kubelet;
@@ -111,6 +114,7 @@ class FaultIT {
       if (count % STEPS_BETWEEN_CHECKS == 0) {
         awaitConvergence();
         passed = count;
+        sinceLastCheck.clear();
       }
     }
     pairs.stream().filter(pair -> !pair.hasWorkload).forEach(FaultedPair::toggleWorkload);
@@ -161,6 +165,9 @@ class FaultIT {
 
   private void take(Step step, FaultedPair pair) {
     taken.merge(step, 1, Integer::sum);
+    if (pair.equals(serving) || step.share == 1) {
+      sinceLastCheck.add(LocalTime.now(ZoneOffset.UTC) + " " + step);
+    }
     switch (step) {
       case EditResource -> pair.editResource();
       case EditWorkload -> pair.editWorkload();
@@ -184,7 +191,9 @@ class FaultIT {
     follower.keepRunning();
     staleMaps.assertNoneByRankwire();
     if (kubelet != null) {
-      assertThat(kubelet.mostGroupsDown()).as("groups down at once").isLessThanOrEqualTo(1);
+      assertThat(kubelet.mostGroupsDown())
+          .as("groups down at %s, after %s", kubelet.worstMoment(), sinceLastCheck)
+          .isLessThanOrEqualTo(1);
     }
   }
 

@@ -6,6 +6,7 @@ import dev.rankwire.manifest.Json;
 import dev.rankwire.target.PodState;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -38,6 +39,7 @@ public final class Kubelet implements AutoCloseable {
   private volatile boolean closed;
   private volatile Predicate<JsonNode> mayStart = pod -> true;
   private int mostGroupsDown;
+  private String worstMoment = "";
 
   /** Groups are those of the StatefulSet {@code set}; any other pod is a group by itself. */
   public Kubelet(Space space, String set, int groupSize) {
@@ -70,6 +72,11 @@ public final class Kubelet implements AutoCloseable {
 
   public synchronized int mostGroupsDown() {
     return mostGroupsDown;
+  }
+
+  /** The StatefulSet and its pods when the most groups were down, for a failure's message. */
+  public synchronized String worstMoment() {
+    return worstMoment;
   }
 
   /** How often each pod was replaced, by ordinal. */
@@ -113,8 +120,27 @@ public final class Kubelet implements AutoCloseable {
         groups.values().stream()
             .filter(group -> isWhole(group) && group.stream().allMatch(pod -> state(pod).ready()))
             .count();
-    mostGroupsDown =
-        Math.max(mostGroupsDown, owner.at("/spec/replicas").asInt() / groupSize - (int) serving);
+    int down = owner.at("/spec/replicas").asInt() / groupSize - (int) serving;
+    if (down > mostGroupsDown) {
+      mostGroupsDown = down;
+      worstMoment =
+          Instant.now()
+              + " "
+              + owner.at("/spec/updateStrategy")
+              + " "
+              + owner.at("/status")
+              + " "
+              + pods.stream()
+                  .map(Kubelet::state)
+                  .map(
+                      pod ->
+                          List.of(
+                              pod.name(),
+                              pod.controllerRevision(),
+                              pod.live() ? "live" : "ending",
+                              pod.ready() ? "ready" : "unready"))
+                  .toList();
+    }
     groups.values().forEach(this::run);
     if (hasSeenDeletions(owner, pods)) {
       pods.stream().filter(pod -> !state(pod).live()).forEach(this::remove);

@@ -210,10 +210,16 @@ class AdmissionIT {
   @Test
   void theVariablesOfWebhooksBeforeAndAfterItWinAndNothingIsAddedTwice() throws Exception {
     select("a", "a", "");
+    ObjectNode wholeNode = pod("a", 8);
+    engine(wholeNode)
+        .withArray("command")
+        .add("--enable-hierarchical-cache")
+        .add("--hicache-storage-backend=mooncake");
+    assertThat(Fixtures.env(engine(create(wholeNode)))).containsKeys("NCCL_IB_HCA", "UCC_TLS");
     HttpsListener before = otherWebhook("before", "NCCL_IB_HCA");
     HttpsListener after = otherWebhook("zzz-after", "UCC_TLS");
     try {
-      JsonNode literal = engine(create(pod("a", 8)));
+      JsonNode literal = engine(create(wholeNode));
       assertThat(literal.path("env")).extracting(Json::name).doesNotHaveDuplicates();
       assertThat(Fixtures.env(literal))
           .containsEntry("NCCL_IB_HCA", "before")

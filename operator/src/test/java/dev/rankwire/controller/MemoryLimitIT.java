@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Reason;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.kube.SlimWorkload;
+import dev.rankwire.support.Eventually;
 import dev.rankwire.support.OperatorProcess;
 import dev.rankwire.support.Requests;
 import dev.rankwire.support.Shell;
@@ -106,10 +107,15 @@ class MemoryLimitIT {
       create(SlimWorkload.StatefulSet.class, withCommand(statefulSet("dump-" + i, 0, 1)));
     }
     start();
-    assertAnotherNamespaceIsServed();
-    for (int i = 0; i < 245; i++) {
-      tenant.awaitReady("dump-" + i);
+    // At a start every resource is queued, in no fixed order.
+    for (int done : List.of(50, 100, 150, 200, 245)) {
+      Eventually.holds(
+          () ->
+              assertThat(operator.log().lines().filter(line -> line.contains("Injected: ")))
+                  .hasSizeGreaterThanOrEqualTo(done));
     }
+    tenant.awaitReady("dump-244");
+    assertAnotherNamespaceIsServed();
     assertThat(env(engine(tenant.statefulSet("dump-244"))))
         .containsEntry("RANKWIRE_NICS", "mlx5_0");
   }

@@ -55,7 +55,7 @@ public final class Balancer implements AutoCloseable {
               });
           return server.getInputStream().transferTo(client.getOutputStream());
         } catch (ConnectException notListening) {
-          continue;
+          // That replica is down, so the next one gets the connection.
         }
       }
       return 0;

@@ -28,7 +28,8 @@ class PaceTest {
   void oneGoesFirstAndThenAShareAtATime(
       String letters, int percent, int freeTurns, boolean firstMayRestart) {
     TreeMap<String, NodeTopologyUse> users = new TreeMap<>();
-    for (char letter : letters.toCharArray()) {
+    for (int i = 0; i < letters.length(); i++) {
+      char letter = letters.charAt(i);
       NodeTopologyUse.State state =
           switch (letter) {
             case 'h', 'r' -> NodeTopologyUse.State.Restarting;

@@ -177,12 +177,9 @@ class FaultIT {
       case ToggleWorkload -> pair.toggleWorkload();
       case KillOperator -> leader.process.kill();
       case KillWebhookReplica -> follower.process.kill();
-      case RestartApiServer -> {
-        // The lock keeps the kubelet from a round meanwhile.
-        synchronized (kubelet) {
-          Shell.hack("cluster", "restart-apiserver", cluster.dir.toString());
-        }
-      }
+      case RestartApiServer ->
+          kubelet.whilePaused(
+              () -> Shell.hack("cluster", "restart-apiserver", cluster.dir.toString()));
     }
   }
 

@@ -63,6 +63,11 @@ public final class Kubelet implements AutoCloseable {
     mayStart = pods;
   }
 
+  /** For steps during which its requests would fail. */
+  public synchronized void whilePaused(Runnable steps) {
+    steps.run();
+  }
+
   /** Counts from the pods that there are now. */
   public synchronized void resetCounts() {
     uids.clear();

@@ -21,6 +21,7 @@ import dev.rankwire.library.EngineLayout;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.target.PodReports;
 import dev.rankwire.target.PodState;
+import dev.rankwire.topology.NodeFacts;
 import dev.rankwire.topology.NodeTypes;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,6 +32,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Judges the pods of a selector, one at a time, against one set of settings. It keeps little of
@@ -42,6 +45,7 @@ final class SelectedPods {
   private final Settings settings;
   private final String storedSettings;
   private final WrapperSource wrapper;
+  private final Function<String, Optional<NodeFacts>> nodes;
 
   /** Most pods have the same containers as many others, and planning is the costly part. */
   private final Map<List<EngineContainer>, Injection> plans = new HashMap<>();
@@ -54,12 +58,15 @@ final class SelectedPods {
   private final Set<Finding> mismatches = new LinkedHashSet<>();
   private final Set<Finding> problems = new LinkedHashSet<>();
   private final Set<Finding> warnings = new LinkedHashSet<>();
+  private final Set<Finding> nodeContradictions = new LinkedHashSet<>();
 
   /** By the shape with no count and no example. */
   private final Map<Shape, List<String>> shapes = new LinkedHashMap<>();
 
-  SelectedPods(Settings settings, WrapperSource wrapper) {
+  SelectedPods(
+      Settings settings, WrapperSource wrapper, Function<String, Optional<NodeFacts>> nodes) {
     this.settings = settings;
+    this.nodes = nodes;
     this.wrapper = wrapper;
     storedSettings = StoredSettings.encode(settings);
     warnings.addAll(NodeTypes.warnings(settings.nodeTypes()));
@@ -80,6 +87,7 @@ final class SelectedPods {
     mismatches.addAll(injection.mismatches());
     problems.addAll(injection.problems());
     warnings.addAll(injection.warnings());
+    compareWithNode(injection, state.node());
     injection
         .engines()
         .forEach(
@@ -98,6 +106,21 @@ final class SelectedPods {
       upToDate.add(state);
     } else {
       outdatedOwners.add(PodState.describeOwner(json.path("metadata")));
+    }
+  }
+
+  /** Nothing else checks values that are written in a pod against its node. */
+  private void compareWithNode(Injection injection, String node) {
+    for (EnginePlan engine : injection.engines()) {
+      if (engine.values() == EnginePlan.Values.IN_POD_SPEC
+          && !node.isEmpty()
+          && nodeContradictions.size() < PodSummary.MAX_FINDINGS) {
+        nodes
+            .apply(node)
+            .flatMap(
+                facts -> facts.contradiction(settings.nodeTypes().get(0), engine.engine().gpu()))
+            .ifPresent(nodeContradictions::add);
+      }
     }
   }
 
@@ -190,7 +213,7 @@ final class SelectedPods {
   }
 
   List<Finding> warnings() {
-    return List.copyOf(warnings);
+    return Stream.concat(nodeContradictions.stream(), warnings.stream()).toList();
   }
 
   List<Shape> shapes() {

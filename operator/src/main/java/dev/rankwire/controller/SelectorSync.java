@@ -65,7 +65,7 @@ final class SelectorSync {
     WrapperSource wrapper = services.webhook().forPods();
     Settings settings = caches.settings(name, LargeTopologies.specOf(resource, services.cluster()));
     requireUsable(settings, wrapper);
-    SelectedPods next = new SelectedPods(settings, wrapper);
+    SelectedPods next = new SelectedPods(settings, wrapper, caches::node);
     SelectedPods applied = applied(next.storedSettings(), wrapper);
     List<Selection> selections = selections(next.storedSettings());
     Map<String, Integer> taken = new TreeMap<>();
@@ -126,7 +126,7 @@ final class SelectorSync {
     try {
       return stored == null || stored.equals(next)
           ? null
-          : new SelectedPods(StoredSettings.decode(stored), wrapper);
+          : new SelectedPods(StoredSettings.decode(stored), wrapper, caches::node);
     } catch (Refusal damaged) {
       return null;
     }

@@ -4,17 +4,21 @@ import static dev.rankwire.controller.Examples.NOW;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rankwire.Reason;
 import dev.rankwire.admission.Standing;
 import dev.rankwire.api.InferenceTopology;
 import dev.rankwire.api.InferenceTopologyStatus;
+import dev.rankwire.hardware.Vendor;
 import dev.rankwire.inject.SplitPod;
 import dev.rankwire.inject.StoredSettings;
 import dev.rankwire.inject.WrapperSource;
 import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Fixtures;
+import dev.rankwire.topology.NodeFacts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,7 +31,13 @@ class SelectorStatusTest {
   }
 
   private static SelectedPods judged(InferenceTopology resource, List<ObjectNode> pods) {
-    SelectedPods selected = new SelectedPods(Examples.settings(resource), WRAPPER);
+    SelectedPods selected =
+        new SelectedPods(
+            Examples.settings(resource),
+            WRAPPER,
+            node ->
+                Optional.of(
+                    new NodeFacts(node, Map.of(), Map.of(Vendor.NVIDIA, Integer.valueOf(node)))));
     pods.forEach(selected::add);
     return selected;
   }
@@ -106,6 +116,17 @@ class SelectorStatusTest {
         .isEqualTo(counts);
     assertThat(status.appliedSpec())
         .isEqualTo(StoredSettings.encode(Examples.settings(applies ? resource : earlier)));
+  }
+
+  /** Each node is named after its number of GPUs. The wrapper checks a pod of two by itself. */
+  @ParameterizedTest
+  @CsvSource({"8, 8, false", "8, 16, true", "2, 16, false"})
+  void literalValuesAreComparedWithThePodsNode(String gpus, String node, boolean warns) {
+    List<ObjectNode> pods = pods(gpus);
+    pods.get(0).withObjectProperty("spec").put("nodeName", node);
+    assertThat(judged(resource(""), pods).warnings())
+        .filteredOn(warning -> warning.reason() == Reason.TopologyMismatch)
+        .hasSize(warns ? 1 : 0);
   }
 
   @Test

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rankwire.Reason;
 import dev.rankwire.api.TargetKind;
 import dev.rankwire.kube.SlimWorkload;
-import dev.rankwire.manifest.Json;
 import dev.rankwire.support.Eventually;
 import dev.rankwire.support.Fixtures;
 import dev.rankwire.support.OperatorTestBase;
@@ -110,7 +109,9 @@ class OwnershipIT extends OperatorTestBase {
     awaitNccl("Overridden");
     assertThat(generation()).isEqualTo(5);
     space.patch("itopo", "a", "spec: {topology: {preset: azure-nd-h100-v5}}");
-    space.awaitReady("a");
+    assertThat(space.awaitRefusal("a", Reason.TopologyMismatch))
+        .contains(VARIABLE + " names mlx5_0");
+    assertThat(liveEnv().get("RANKWIRE_NICS")).startsWith("mlx5_ib0");
     space.delete("itopo", "a");
     assertThat(liveEnv()).isEqualTo(Map.of("MODEL", "small", VARIABLE, "mlx5_0"));
   }
@@ -204,7 +205,14 @@ class OwnershipIT extends OperatorTestBase {
     JsonNode saved = space.statefulSet("a");
     space.kubectl("", "delete", "statefulset", "a", "--cascade=orphan").succeeded();
     space.awaitRefusal("a", Reason.TargetNotFound);
-    space.kubectl(Json.write(saved), "create", "-f", "-").succeeded();
+    saved.withObject("/metadata").retain("name", "labels", "annotations");
+    new Requests(space.cluster)
+        .require(
+            "POST",
+            Requests.path(SlimWorkload.StatefulSet.class, space.name, "")
+                + "?fieldManager=velero-server",
+            Requests.JSON,
+            saved);
     assertThat(space.await("a", "Ready", Reason.Injected).path("message").asText())
         .doesNotContain("rankwire render");
     apply(serverSide);

@@ -12,7 +12,8 @@ NIC_BESIDE_GPU = [0, 3, 4, 2]
 STORAGE_NIC = 1
 POD_NETWORK_NIC = 9
 
-LIFETIME_SECONDS = 1800
+# Ends a guest that hangs. A run takes minutes, but several times as long on a busy host.
+LIFETIME_SECONDS = 3600
 
 
 class GuestError(Exception):

@@ -108,10 +108,9 @@ class OwnershipIT extends OperatorTestBase {
         .succeeded();
     awaitNccl("Overridden");
     assertThat(generation()).isEqualTo(5);
-    space.patch("itopo", "a", "spec: {topology: {preset: azure-nd-h100-v5}}");
-    assertThat(space.awaitRefusal("a", Reason.TopologyMismatch))
-        .contains(VARIABLE + " names mlx5_0");
-    assertThat(liveEnv().get("RANKWIRE_NICS")).startsWith("mlx5_ib0");
+    space.patch("itopo", "a", "spec: {fabric: {gidIndex: 3}}");
+    space.awaitReady("a");
+    assertThat(liveEnv()).containsEntry("UCX_IB_GID_INDEX", "3");
     space.delete("itopo", "a");
     assertThat(liveEnv()).isEqualTo(Map.of("MODEL", "small", VARIABLE, "mlx5_0"));
   }

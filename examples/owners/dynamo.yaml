@@ -25,7 +25,7 @@ spec:
         spec:
           containers:
             - name: main
-              image: &image nvcr.io/nvidia/ai-dynamo/sglang-runtime:1.3.0
+              image: &image registry.example.com/sglang-runtime:1.3.0
     - name: prefill
       type: prefill
       replicas: 2

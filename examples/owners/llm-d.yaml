@@ -30,7 +30,7 @@ spec:
             spec: &wholeNode
               containers:
                 - name: vllm
-                  image: ghcr.io/llm-d/llm-d-cuda:v0.9.0
+                  image: registry.example.com/llm-d-cuda:v0.9.0
                   command: [bash, -c]
                   args:
                     - |

@@ -74,7 +74,7 @@ final class ExecCommand implements Callable<Integer> {
       for (Document document : Document.readAll(InputFiles.label(file), Pasted.clean(text))) {
         for (ObjectNode object : document.objects()) {
           String name = Json.name(object.path("metadata"));
-          if (!Resources.isOurs(object)) {
+          if (!Resources.isRankwires(object)) {
             continue;
           }
           if (object.path("kind").asText().equals(Resources.NODE_TOPOLOGY)) {

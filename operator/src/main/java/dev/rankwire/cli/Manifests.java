@@ -43,7 +43,7 @@ final class Manifests {
   private void add(ObjectNode object, Document document) {
     String kind = object.path("kind").asText();
     String name = Json.name(object.path("metadata"));
-    if (!Resources.isOurs(object)) {
+    if (!Resources.isRankwires(object)) {
       others.add(object);
       if (Workload.of(object).isPresent() || kind.equals("ConfigMap")) {
         byKindAndName.computeIfAbsent(kind + "/" + name, unused -> new ArrayList<>()).add(object);

@@ -42,7 +42,7 @@ public record EngineVersion(int major, int minor, int patch, int post) {
         .filter(version -> !version.isBefore(new EngineVersion(0, 4, 0, 0)));
   }
 
-  /** {@code vllm-openai}, of {@code docker.io/vllm/vllm-openai:latest}. */
+  /** {@code vllm-openai}, of {@code vllm/vllm-openai:latest}. */
   static String repositoryName(String image) {
     return nameAndTag(image)[0];
   }

@@ -73,7 +73,7 @@ public final class FileSurvey {
   private void add(String file, Document document, ObjectNode object) {
     String kind = object.path("kind").asText();
     try {
-      if (!Resources.isOurs(object)) {
+      if (!Resources.isRankwires(object)) {
         List<FoundPod> pods = Refusal.about(document.origin(), () -> FoundPods.in(object));
         if (!kind.equals("Pod") || PodState.of(object).live()) {
           found.add(new Found(file, Workload.of(object), pods));

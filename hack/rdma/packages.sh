@@ -28,11 +28,13 @@ unpacked() {
 
 # apt gets a state of its own in which nothing is installed, so it fetches every dependency.
 unpack_debian() (
-  local into=$1 state=$1.apt kernel archive
+  local into=$1 state=$1.apt mirror kernel archive
   mkdir -p "$state"/{lists,archives}/partial "$state/none" "$into"/{dev,proc,sys,run,tmp,shared}
   cd "$state/archives" || exit
-  echo "deb [arch=amd64 signed-by=$debian_keyring]" \
-    "http://deb.debian.org/debian $debian_release main" >"$state/sources.list"
+  # shellcheck disable=SC2016
+  mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
+  [[ -n $mirror ]] || die "apt knows no Debian mirror; run apt-get update, or set DEBIAN_MIRROR"
+  echo "deb [arch=amd64 signed-by=$debian_keyring] $mirror $debian_release main" >"$state/sources.list"
   local options=(
     -o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts="$state/none"
     -o Dir::Etc::PreferencesParts="$state/none" -o Dir::State::Lists="$state/lists"

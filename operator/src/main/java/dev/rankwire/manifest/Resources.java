@@ -38,7 +38,10 @@ public final class Resources {
 
   private Resources() {}
 
-  /** Whether the object is meant to be a Rankwire resource, so that a misspelt kind is not passed over. */
+  /**
+   * Whether the object is meant to be a Rankwire resource, so that a misspelt kind is not passed
+   * over.
+   */
   public static boolean isRankwires(JsonNode object) {
     return object.path("apiVersion").asText().startsWith(Api.GROUP)
         || object.path("kind").asText().equals(INFERENCE_TOPOLOGY);

@@ -207,14 +207,19 @@ class AdmissionIT {
     return listener;
   }
 
-  @Test
-  void theVariablesOfWebhooksBeforeAndAfterItWinAndNothingIsAddedTwice() throws Exception {
-    select("a", "a", "");
-    ObjectNode wholeNode = pod("a", 8);
-    engine(wholeNode)
+  /** With Mooncake in use, something is left to inject when others set NCCL's list. */
+  private static ObjectNode withStore(ObjectNode pod) {
+    engine(pod)
         .withArray("command")
         .add("--enable-hierarchical-cache")
         .add("--hicache-storage-backend=mooncake");
+    return pod;
+  }
+
+  @Test
+  void theVariablesOfWebhooksBeforeAndAfterItWinAndNothingIsAddedTwice() throws Exception {
+    select("a", "a", "");
+    ObjectNode wholeNode = withStore(pod("a", 8));
     assertThat(Fixtures.env(engine(create(wholeNode)))).containsKeys("NCCL_IB_HCA", "UCC_TLS");
     HttpsListener before = otherWebhook("before", "NCCL_IB_HCA");
     HttpsListener after = otherWebhook("zzz-after", "UCC_TLS");
@@ -225,7 +230,7 @@ class AdmissionIT {
           .containsEntry("NCCL_IB_HCA", "before")
           .containsEntry("UCC_TLS", "zzz-after")
           .containsEntry("RANKWIRE_NICS", Fixtures.DGX_NICS);
-      JsonNode wrapped = create(pod("a", 2));
+      JsonNode wrapped = create(withStore(pod("a", 2)));
       assertWrapped(wrapped);
       assertThat(engine(wrapped).path("env")).extracting(Json::name).doesNotHaveDuplicates();
     } finally {

@@ -11,7 +11,9 @@ import dev.rankwire.api.InferenceTopologySpec;
 import dev.rankwire.api.InferenceTopologyStatus;
 import dev.rankwire.api.InferenceTopologyStatus.NodeTopologyUse;
 import dev.rankwire.api.TargetKind;
+import dev.rankwire.inject.Containers;
 import dev.rankwire.inject.Names;
+import dev.rankwire.inject.PodTemplate;
 import dev.rankwire.inject.Settings;
 import dev.rankwire.kube.Caches;
 import dev.rankwire.kube.Cluster;
@@ -23,6 +25,7 @@ import dev.rankwire.target.Pause;
 import dev.rankwire.target.PodReports;
 import dev.rankwire.target.PodState;
 import dev.rankwire.target.SplitWorkload;
+import dev.rankwire.target.StatefulSets;
 import dev.rankwire.target.Target;
 import dev.rankwire.target.Workload;
 import dev.rankwire.target.WorkloadInjection;
@@ -30,8 +33,10 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -135,7 +140,7 @@ final class WorkloadSync {
       return refuse(workload, refusal.finding());
     }
     Workload live = workload.live();
-    List<PodState> pods = caches.podsOf(live);
+    List<PodState> pods = observePods(live, outcome);
     Instant now = Instant.now();
     WorkloadDecision decision =
         WorkloadDecision.of(resource, workload, outcome, services.webhook().forMarkedPods(), now);
@@ -171,6 +176,39 @@ final class WorkloadSync {
       announce(live, outcome);
     }
     return status;
+  }
+
+  /**
+   * Also the pods that are older than the mark for the wrapper, where no rollout will replace them.
+   */
+  private List<PodState> observePods(Workload live, Outcome outcome) {
+    List<PodState> pods = new ArrayList<>(caches.podsOf(live));
+    Set<String> templates = outcome.wanted().byTemplate().keySet();
+    int expected = live.adapter().pods(live, templates);
+    int replaced = live.adapter().podsToRestart(live, templates);
+    if (resource.getSpec().mode() == InferenceTopologySpec.Mode.Apply
+        && !outcome.plan().isLiteral()
+        && replaced < expected
+        && pods.size() < expected) {
+      // They carry no label of Rankwire's, so the cache lacks them.
+      services
+          .cluster()
+          .forEachPod(
+              live,
+              json -> {
+                PodState pod = PodState.of(json);
+                boolean stays =
+                    replaced == 0
+                        || (live.kind() == TargetKind.StatefulSet
+                            && StatefulSets.index(live, pod) < StatefulSets.partition(live));
+                if (stays
+                    && pod.revision() == null
+                    && !Containers.withGpus(PodTemplate.ofPod(json)).isEmpty()) {
+                  pods.add(pod.with(PodReports.of(PodReports.State.WrapperMissing)));
+                }
+              });
+    }
+    return pods;
   }
 
   private StatusBuilder refuse(SplitWorkload workload, Finding why) {

@@ -114,6 +114,19 @@ class PerPodIT extends OperatorTestBase {
   }
 
   @Test
+  void anOlderPodThatNoRolloutWillReplaceIsNamed() {
+    ObjectNode set = withCommand(statefulSet("a", 1, 1));
+    set.withObject("/spec/updateStrategy").put("type", "OnDelete");
+    space.apply(set);
+    Eventually.holds(() -> assertThat(space.list(Pod.class)).hasSize(1));
+    space.apply(resource("a", 1, DISCOVER));
+    assertThat(space.awaitRefusal("a", Reason.PodsNotInjected)).contains("pod a-0");
+
+    space.delete("pod", "a-0");
+    space.awaitReady("a");
+  }
+
+  @Test
   void aRefusalOutlivesItsPodUntilTheReplacementStarts() {
     deploy(DISCOVER);
     start("a-0");

@@ -1,5 +1,6 @@
 package dev.rankwire.bench;
 
+import static dev.rankwire.bench.Rig.WORKLOADS;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -11,9 +12,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Resident memory in a busy cluster, and whether it grows with use. */
+/** Resident memory in a busy cluster with the webhook on, and whether it grows with use. */
 final class Footprint {
-  private static final int WORKLOADS = 1000;
   private static final int EDITS = Integer.getInteger("edits", 20_000);
 
   private Footprint() {}
@@ -58,10 +58,15 @@ final class Footprint {
               "--http-address",
               "127.0.0.1",
               "--http-port",
-              "" + StartUp.freePort())) {
+              "" + StartUp.freePort(),
+              "--admission-url",
+              "https://127.0.0.1:" + StartUp.freePort(),
+              "--image",
+              "rankwire:bench")) {
         rig.awaitWrites(namespace, "status", WORKLOADS, operator);
         Timings.row(
-            "Resident memory: 1000 workloads, 5000 other StatefulSets, 10000 other pods, MiB",
+            "Resident memory: %d workloads, %d other StatefulSets, %d other pods, MiB"
+                .formatted(WORKLOADS, 5 * WORKLOADS, 10 * WORKLOADS),
             residentMiB(operator),
             "",
             "");
@@ -84,7 +89,7 @@ final class Footprint {
         }
         rig.requireAllReady(namespace);
         Timings.row(
-            "The same after each 5000 of " + EDITS + " edits, MiB",
+            "The same after each " + 5 * WORKLOADS + " of " + EDITS + " edits, MiB",
             readings.stream().map(String::valueOf).collect(joining(", ")),
             "",
             "");

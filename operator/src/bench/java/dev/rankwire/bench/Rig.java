@@ -26,6 +26,7 @@ final class Rig implements AutoCloseable {
   static final List<String> RANKWIRE = List.of(System.getProperty("rankwire.command").split("\n"));
 
   static final int REPEATS = Integer.getInteger("repeats", 3);
+  static final int WORKLOADS = Integer.getInteger("workloads", 1000);
 
   /** Tensor-parallel size and the rest of the spec; workloads take them in turn. */
   private static final List<Map.Entry<Integer, String>> SHAPES =

@@ -1,5 +1,6 @@
 package dev.rankwire.bench;
 
+import static dev.rankwire.bench.Rig.WORKLOADS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -18,7 +19,6 @@ import java.util.stream.Stream;
 
 /** Many workloads at once, beside a bare client that replays the operator's own writes. */
 final class Throughput {
-  private static final int WORKLOADS = Integer.getInteger("workloads", 1000);
   private static final List<Integer> CONCURRENCIES = List.of(4, 16, 64);
 
   private Throughput() {}
@@ -179,7 +179,10 @@ final class Throughput {
                   Call.merge(
                       Kind.NODE_TOPOLOGY.path(null, "shared"),
                       "{\"spec\":{\"preset\":\"" + preset + "\"}}"));
-              rig.awaitWrites(namespace, "status", (edits.get() + 1) * WORKLOADS, operator);
+              // A workload that waits for its turn gets a status before its edit too.
+              for (String resource : List.of("statefulsets", "status")) {
+                rig.awaitWrites(namespace, resource, (edits.get() + 1) * WORKLOADS, operator);
+              }
             };
         int concurrency =
             bestConcurrency(

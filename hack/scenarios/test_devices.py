@@ -51,10 +51,16 @@ class Devices(Scenario):
         self.assert_nics(self.engine())
 
     def test_an_engine_that_can_open_no_nic_starts_with_none(self):
-        container = engine(2, "--mooncake-ib-device=$(RANKWIRE_GPU_DEVICES)", limits=ONLY_GPUS)
+        container = engine(
+            2,
+            "--mooncake-ib-device=$(RANKWIRE_GPU_DEVICES)",
+            limits=ONLY_GPUS,
+            env=variables({"COPY": "[$(RANKWIRE_NICS)]"}),
+        )
         self.ns.deploy(topology(), statefulset(container))
         process = self.engine()
-        self.assertEqual(process.arguments[-1], "--mooncake-ib-device=")
+        self.assertEqual(process.arguments[-1], "--tp-size=2", "SGLang takes no empty device flag")
+        self.assertEqual(process.env["COPY"], "[]")
         self.assertNotIn("mlx5", json.dumps(process.env))
         self.assertEqual(json.loads(self.ns.report("engine-0"))["outcome"], "StartedWithoutNics")
 

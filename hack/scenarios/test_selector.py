@@ -55,18 +55,20 @@ class ModelController:
         for role in ROLES:
             wanted = self.child(role)
             if role not in self.written:
-                verb = "create"
-            elif self.ns.get("deployment", role)["spec"] != self.written[role][1]:
-                verb = "replace"
-                self.undone.append(role)
-            elif wanted != self.written[role][0]:
-                verb = "replace"
-            else:
+                self.write(wanted, "create", "--filename=-")
                 continue
-            stored = self.ns.kubectl(
-                verb, "--filename=-", "--output=json", stdin=json.dumps(wanted)
-            )
-            self.written[role] = (wanted, json.loads(stored)["spec"])
+            last_wanted, stored = self.written[role]
+            edited = self.ns.get("deployment", role)["spec"] != stored
+            if edited:
+                self.undone.append(role)
+            if edited or wanted != last_wanted:
+                # Unlike `kubectl replace`, this cannot conflict with a write of the status.
+                whole = json.dumps([{"op": "replace", "path": "/spec", "value": wanted["spec"]}])
+                self.write(wanted, "patch", "deployment", role, "--type=json", "--patch", whole)
+
+    def write(self, wanted, *command):
+        stored = json.loads(self.ns.kubectl(*command, "--output=json", stdin=json.dumps(wanted)))
+        self.written[wanted["metadata"]["name"]] = (wanted, stored["spec"])
 
 
 class Selector(Scenario):

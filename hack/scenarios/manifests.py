@@ -7,6 +7,7 @@ from cluster import Object
 # See images.py.
 STATIC, GLIBC = "engine:static", "engine:glibc"
 SGLANG = ["python3", "-m", "sglang.launch_server"]
+MOONCAKE_STORE = ["--enable-hierarchical-cache", "--hicache-storage-backend=mooncake"]
 
 
 def resource(kind: str, name: str, spec: Object, version: str = "rankwire.dev/v1alpha1") -> Object:

@@ -9,7 +9,7 @@ from pathlib import Path
 import release
 from cluster import TREE, on_node
 from machines import AMD_8
-from manifests import engine, helper, statefulset, topology, variables
+from manifests import MOONCAKE_STORE, engine, helper, statefulset, topology, variables
 from rdma_injector import rdma_injector
 from scenario import Scenario
 
@@ -18,7 +18,9 @@ ONLY_GPUS = {"nvidia.com/gpu": 2}
 
 class Devices(Scenario):
     def test_another_webhook_adds_the_rdma_resource_before_or_after_rankwires(self):
-        self.ns.deploy(topology(), statefulset(engine(2, limits=ONLY_GPUS), replicas=0))
+        # The template shows no NIC, so only the command tells that the engine will want one.
+        container = engine(2, *MOONCAKE_STORE, limits=ONLY_GPUS)
+        self.ns.deploy(topology(), statefulset(container, replicas=0))
         for index, name in enumerate(["aa-rdma-injector", "zzz-rdma-injector"]):
             with rdma_injector(name, self.ns):
                 self.ns.kubectl("scale", "statefulset/engine", f"--replicas={index + 1}")

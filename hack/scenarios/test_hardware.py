@@ -11,7 +11,16 @@ from machines import (
     UDEV_PAIRING,
     set_port,
 )
-from manifests import engine, helper, resource, statefulset, topology, variables, with_spec
+from manifests import (
+    MOONCAKE_STORE,
+    engine,
+    helper,
+    resource,
+    statefulset,
+    topology,
+    variables,
+    with_spec,
+)
 from process import kill_sandbox
 from scenario import Scenario
 
@@ -113,8 +122,7 @@ class MooncakeConfigFile(Scenario):
         )
         container = engine(
             gpus,
-            "--enable-hierarchical-cache",
-            "--hicache-storage-backend=mooncake",
+            *MOONCAKE_STORE,
             env=variables({self.VARIABLE: self.PATH}),
             volumeMounts=[{"name": "store", "mountPath": "/etc/mooncake"}],
             securityContext={"runAsUser": 12345, "readOnlyRootFilesystem": True},

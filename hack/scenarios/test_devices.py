@@ -18,9 +18,11 @@ ONLY_GPUS = {"nvidia.com/gpu": 2}
 
 class Devices(Scenario):
     def test_another_webhook_adds_the_rdma_resource_before_or_after_rankwires(self):
-        # The template shows no NIC, so only the command tells that the engine will want one.
-        container = engine(2, *MOONCAKE_STORE, limits=ONLY_GPUS)
-        self.ns.deploy(topology(), statefulset(container, replicas=0))
+        workload = statefulset(engine(2, *MOONCAKE_STORE, limits=ONLY_GPUS), replicas=0)
+        # SR-IOV's injector goes by this annotation, which is the template's only sign of a NIC.
+        networks = {"k8s.v1.cni.cncf.io/networks": "rdma-network"}
+        workload["spec"]["template"]["metadata"]["annotations"] = networks
+        self.ns.deploy(topology(), workload)
         for index, name in enumerate(["aa-rdma-injector", "zzz-rdma-injector"]):
             with rdma_injector(name, self.ns):
                 self.ns.kubectl("scale", "statefulset/engine", f"--replicas={index + 1}")

@@ -67,10 +67,10 @@ spec:
             timeoutSeconds: 5
           resources:
             limits:
-              memory: 256Mi
+              memory: 320Mi
             requests:
               cpu: 100m
-              memory: 160Mi
+              memory: 192Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -30,9 +30,9 @@ logLevel: info
 resources:
   requests:
     cpu: 100m
-    memory: 160Mi
+    memory: 192Mi
   limits:
-    memory: 256Mi
+    memory: 320Mi
 
 # Created only with two or more replicas: with one, it would block a node's drain.
 podDisruptionBudget:

@@ -170,6 +170,7 @@ public final class RankwireOperator {
 
   /** Returns once the caches are full. Throws {@link ClusterUnavailable}. */
   public void start() {
+    HeapGovernor.start();
     if (options.http != null) {
       Endpoints.serve(
           options.http,

@@ -16,7 +16,13 @@ import org.jspecify.annotations.Nullable;
 
 /** What a pod spec shows of a container's GPUs, RDMA devices and networks. */
 public final class PodDevices {
-  private static final String MULTUS_NETWORKS = "k8s.v1.cni.cncf.io/networks";
+  /** Multus's own, and those from which Spiderpool's webhook writes it. */
+  private static final List<String> MULTUS_NETWORKS =
+      List.of(
+          "k8s.v1.cni.cncf.io/networks",
+          "cni.spidernet.io/rdma-resource-inject",
+          "cni.spidernet.io/network-resource-inject");
+
   private static final String GKE_NETWORKS = "networking.gke.io/interfaces";
 
   /** Claims for NVIDIA's ComputeDomains, which bring neither a GPU nor a NIC. */
@@ -30,7 +36,11 @@ public final class PodDevices {
   private PodDevices() {}
 
   public static boolean hasSecondaryNetwork(PodTemplate pod) {
-    return isAnnotated(pod, MULTUS_NETWORKS) || isAnnotated(pod, GKE_NETWORKS);
+    return hasMultusNetwork(pod) || isAnnotated(pod, GKE_NETWORKS);
+  }
+
+  private static boolean hasMultusNetwork(PodTemplate pod) {
+    return MULTUS_NETWORKS.stream().anyMatch(key -> isAnnotated(pod, key));
   }
 
   private static boolean isAnnotated(PodTemplate pod, String key) {
@@ -83,7 +93,7 @@ public final class PodDevices {
         rdmaAccess,
         otherDevices.stream().anyMatch(name -> name.endsWith("/efa")),
         // Multus brings an RDMA device only if a webhook adds the network's resource to the pod.
-        !deviceClaims.isEmpty() || isAnnotated(pod, MULTUS_NETWORKS),
+        !deviceClaims.isEmpty() || hasMultusNetwork(pod),
         network(pod, otherDevices));
   }
 

@@ -29,12 +29,16 @@ record InputsDigest(Settings settings, Workload own, Map<String, List<EngineCont
       """)
           .orElseThrow();
 
+  private static final List<String> FIRST_NETWORK_ANNOTATIONS =
+      List.of("k8s.v1.cni.cncf.io/networks", "networking.gke.io/interfaces");
+
   String current() {
     return digest(
         spec(),
         (pod, container) -> {
           ObjectNode facts = facts(pod, container);
           facts.set("volumeMounts", container.get("volumeMounts"));
+          facts.put("secondaryNetwork", PodDevices.hasSecondaryNetwork(pod));
           facts.set("envFrom", container.get("envFrom"));
           // Its name and tag tell the engine and its version. A policy may rewrite the registry.
           facts.put("image", container.path("image").asText().replaceFirst(".*/", ""));
@@ -121,7 +125,7 @@ record InputsDigest(Settings settings, Workload own, Map<String, List<EngineCont
             "envFrom",
             !container.path("envFrom").isEmpty(),
             "secondaryNetwork",
-            PodDevices.hasSecondaryNetwork(pod),
+            FIRST_NETWORK_ANNOTATIONS.stream().anyMatch(pod.annotations()::containsKey),
             "podClaims",
             !pod.json().at("/spec/resourceClaims").isEmpty())
         .forEach(

@@ -364,10 +364,11 @@ class InjectionTest {
         .containsEntry(Library.UCX, LibraryState.Unknown);
   }
 
-  @Test
-  void aMultusNetworkIsNoProofOfANic() {
+  @ParameterizedTest
+  @ValueSource(strings = {"k8s.v1.cni.cncf.io/networks", "cni.spidernet.io/rdma-resource-inject"})
+  void aMultusNetworkIsNoProofOfANic(String annotation) {
     ObjectNode pod = pod(NIXL, "resources: {limits: {nvidia.com/gpu: 8}}", "");
-    pod.withObject("/metadata/annotations").put("k8s.v1.cni.cncf.io/networks", "storage");
+    pod.withObject("/metadata/annotations").put(annotation, "storage");
     assertThat(verdict(DGX, pod)).isEqualTo("PerPod");
   }
 

@@ -104,7 +104,7 @@ final class StartUp {
     String corpus = System.getenv("RANKWIRE_CORPUS");
     List<Path> dumps =
         corpus == null
-            ? List.of(Shell.ROOT.resolve("operator/src/test/resources/dumps/matrix.txt"))
+            ? List.of(Shell.ROOT.resolve("operator/src/test/resources/dumps/hwloc.xml"))
             : List.of(
                 Path.of(corpus, "nvidia-smi/oci-a100-8gpu-18nic.txt"),
                 Path.of(corpus, "hwloc/aws-p5.48xl.xml"));

@@ -13,12 +13,14 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.Operator;
 import io.javaoperatorsdk.operator.OperatorException;
 import io.javaoperatorsdk.operator.api.config.ControllerConfigurationOverrider;
+import io.javaoperatorsdk.operator.health.InformerWrappingEventSourceHealthIndicator;
 import io.javaoperatorsdk.operator.processing.event.rate.LinearRateLimiter;
 import io.javaoperatorsdk.operator.processing.event.source.informer.TransformingItemStore;
 import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -196,13 +198,28 @@ public final class RankwireOperator {
       return Optional.empty();
     }
     String stopped =
-        operator.getRuntimeInfo().unhealthyEventSources().values().stream()
-            .flatMap(sources -> sources.keySet().stream())
+        operator
+            .getRuntimeInfo()
+            .unhealthyInformerWrappingEventSourceHealthIndicator()
+            .values()
+            .stream()
+            .flatMap(sources -> sources.entrySet().stream())
+            .filter(source -> hasStopped(source.getValue()))
+            .map(Map.Entry::getKey)
             .sorted()
             .collect(joining(", "));
     return stopped.isEmpty()
         ? Optional.empty()
         : Optional.of("these event sources are not running: " + stopped);
+  }
+
+  /**
+   * The SDK also calls a source unhealthy that was just added and is still listing, which can take
+   * minutes.
+   */
+  private static boolean hasStopped(InformerWrappingEventSourceHealthIndicator<?> source) {
+    return source.informerHealthIndicators().values().stream()
+        .anyMatch(informer -> informer.hasSynced() && !informer.isRunning());
   }
 
   private Optional<String> whyUnready() {

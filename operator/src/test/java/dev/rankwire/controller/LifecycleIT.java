@@ -224,7 +224,13 @@ class LifecycleIT {
     int port = OperatorProcess.freePort();
     OperatorProcess operator = start(command("--http-port", "" + port, "--log-format", "json"));
     space.apply(statefulSet("a", 0, 8), resource("a", 8), resource("b", 8));
-    assertThat(get(port, "/healthz")).isEqualTo("ok\n");
+    // The first resource of a kind adds an event source, which is no fault while it fills.
+    space.apply(
+        Fixtures.deployment("c", 0, 8), resource("c", 8, "targetRef: {kind: Deployment, name: c}"));
+    for (int i = 0; i < 100; i++) {
+      assertThat(get(port, "/healthz")).isEqualTo("ok\n");
+    }
+    space.delete("itopo", "c");
     assertThat(get(port, "/readyz")).isEqualTo("ok\n");
     Eventually.holds(
         () ->

@@ -33,6 +33,7 @@ public final class RankwireOperator {
   private static final String NODE_TOPOLOGIES = "nodetopology";
   private static final String PODS = "pod";
   private static final int WORKERS = 8;
+  private static final Duration DRAIN_LIMIT = Duration.ofSeconds(5);
 
   /** Also the next attempt once the retries are spent. It writes nothing when all is settled. */
   private static final Duration RESYNC = Duration.ofMinutes(10);
@@ -41,6 +42,7 @@ public final class RankwireOperator {
   private final Options options;
   private final @Nullable Leadership leadership;
   private final Operator operator;
+  private final TopologyReconciler resources;
   private final Services services;
   private volatile boolean cachesFilled;
 
@@ -79,14 +81,14 @@ public final class RankwireOperator {
                   .withCloseClientOnStop(false)
                   .withConcurrentReconciliationThreads(WORKERS)
                   .withMetrics(telemetry)
-                  .withReconciliationTerminationTimeout(Duration.ofSeconds(10));
+                  .withReconciliationTerminationTimeout(DRAIN_LIMIT);
               if (election != null) {
                 settings.withLeaderElectionConfiguration(election.configuration());
               }
             });
 
     Events events = new Events(cluster);
-    TopologyReconciler resources =
+    resources =
         new TopologyReconciler(
             context -> {
               Caches caches = new Caches(cluster, options.namespaces, context);
@@ -237,6 +239,7 @@ public final class RankwireOperator {
   /** Lets running requests and reconciles end, and starts no more. */
   public void stop() {
     admission().ifPresent(Admission::stop);
+    resources.drain(DRAIN_LIMIT);
     if (leadership == null) {
       operator.stop();
     } else {

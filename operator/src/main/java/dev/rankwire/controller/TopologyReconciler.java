@@ -11,8 +11,12 @@ import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +28,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class TopologyReconciler implements Reconciler<InferenceTopology> {
   private final Function<EventSourceContext<InferenceTopology>, Services> setUp;
+
+  /** Each running reconcile has the read lock. */
+  private final ReadWriteLock running = new ReentrantReadWriteLock();
+
+  private volatile boolean stopping;
   private @Nullable Services services;
 
   /** The SDK has {@code setUp} called as the reconciler is registered. */
@@ -44,6 +53,31 @@ final class TopologyReconciler implements Reconciler<InferenceTopology> {
 
   @Override
   public UpdateControl<InferenceTopology> reconcile(
+      InferenceTopology resource, Context<InferenceTopology> context) {
+    running.readLock().lock();
+    try {
+      return stopping ? UpdateControl.noUpdate() : sync(resource, context);
+    } finally {
+      running.readLock().unlock();
+    }
+  }
+
+  /**
+   * Lets running reconciles end, and makes later ones do nothing. The SDK empties its caches before
+   * it waits for them, and they would then act on a cluster that seems to hold nothing.
+   */
+  void drain(Duration limit) {
+    stopping = true;
+    try {
+      if (running.writeLock().tryLock(limit.toMillis(), TimeUnit.MILLISECONDS)) {
+        running.writeLock().unlock();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private UpdateControl<InferenceTopology> sync(
       InferenceTopology resource, Context<InferenceTopology> context) {
     Optional<Result> result;
     if (resource.isMarkedForDeletion()) {

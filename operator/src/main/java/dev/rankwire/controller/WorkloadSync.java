@@ -98,6 +98,9 @@ final class WorkloadSync {
 
   private SplitWorkload observe() {
     caches.workloads().watch(target.kind(), context.eventSourceRetriever());
+    if (!caches.workloads().isCached(target)) {
+      recheck = Result.POLL;
+    }
     SplitWorkload workload =
         new SplitWorkload(
             caches

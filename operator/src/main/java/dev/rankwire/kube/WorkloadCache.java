@@ -113,6 +113,13 @@ public final class WorkloadCache {
         .flatMap(found -> found.workload().or(() -> cluster.workload(target)));
   }
 
+  /**
+   * False while the watch lags or is down. If the workload goes meanwhile, no event will say so.
+   */
+  public boolean isCached(Target target) {
+    return cached(target).isPresent();
+  }
+
   /** One at a time, since its size is known only once it has been read. */
   private synchronized Optional<SlimWorkload> fetch(Target target) {
     return Optional.ofNullable(
